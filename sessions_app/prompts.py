@@ -5,8 +5,9 @@ import math
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import NamedTuple
+
+from django.utils.functional import cached_property
 
 from memories.history import valid_until
 from memories.models import Memory

@@ -1,108 +1,121 @@
 """Fetching rows by exact values, for the few queries that every recall makes.
 
-The ORM takes several times as long to build such a query as the database takes to answer it. Here it builds
-each one once.
+The ORM takes several times as long to build such a query, and to turn its rows into instances, as the
+database takes to answer it. Here it builds each one once.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from datetime import UTC, datetime
 from functools import cache
 from itertools import chain
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, Generic, TypeVar
 
-from django.db import connection, models
+from django.db import DEFAULT_DB_ALIAS, connection, connections, models
 from django.db.models.base import ModelState
+from django.db.models.functions import Cast
 
 from memories.database.fields import UNPARSED, ParsedOnUse
 
 LONG_JSON = 2_000  # characters
 
 Row = TypeVar("Row", bound=models.Model)
-
-
-class _Select(NamedTuple):
-    sql: str
-    compiler: Any
-    converters: Any
-    relations: list[Any]
+Among = Mapping[str, Sequence[str | int]]
 
 
 def fetch(model: type[Row], *related: str, **among: Sequence[str | int]) -> list[Row]:
     """As `model.objects.select_related(*related).filter(field__in=values, …)`, in no order.
 
     The fields are of the model's own table, none is given no values, and the relations cannot be null.
+    Rows that point at the same related row share one instance of it.
     """
-    select = _select(model, related)
-    rows = _rows(select.sql, model, among)
-    unparsed = _take_out_long_json(model, rows)
-    instances = []
-    for place, values in enumerate(map(iter, select.compiler.apply_converters(rows, select.converters))):
-        instances.append(instance := _take(model, values))
-        if place in unparsed:
-            vars(instance)[UNPARSED] = unparsed[place]
-            for name in unparsed[place]:
-                del vars(instance)[name]
-        for relation in select.relations:
-            relation.set_cached_value(instance, _take(relation.related_model, values))
+    select, own, others = _select(model, related)
+    # SQLite keeps every statement prepared by itself.
+    with getattr(connection, "preparing_cursor", connection.cursor)() as cursor:
+        rows = _rows(cursor, select, model, among)
+    instances = [own.read(row) for row in rows]
+    for relation, columns in others.items():
+        known: dict[int, models.Model] = {}
+        for instance, row in zip(instances, rows, strict=True):
+            if (pk := getattr(instance, relation.attname)) not in known:
+                known[pk] = columns.read(row)
+            relation.set_cached_value(instance, known[pk])
     return instances
 
 
 def exists(model: type[models.Model], **among: Sequence[str | int]) -> bool:
     """Whether `fetch` would find any row."""
-    return bool(_rows(f'SELECT 1 FROM "{model._meta.db_table}"', model, among, "LIMIT 1"))
-
-
-def _rows(
-    select: str, model: type[models.Model], among: Mapping[str, Sequence[str | int]], ending: str = ""
-) -> list[tuple[Any, ...]]:
-    where = " AND ".join(_is_among(model, name, len(values)) for name, values in among.items())
+    # Not prepared: a plan for any values would scan the table, expecting to reach the limit soon.
     with connection.cursor() as cursor:
-        cursor.execute(f"{select} WHERE {where} {ending}", list(chain.from_iterable(among.values())))
-        return list(cursor.fetchall())
+        return bool(_rows(cursor, f'SELECT 1 FROM "{model._meta.db_table}"', model, among, "LIMIT 1"))
+
+
+class _Columns(Generic[Row]):
+    """One model's part of a result's row, which begins at `start`."""
+
+    def __init__(self, model: type[Row], start: int = 0, path: str = "") -> None:
+        fields: Any = model._meta.concrete_fields
+        self._model, self._start = model, start
+        self._names = [field.attname for field in fields]
+        self._json = [field.attname for field in fields if field.descriptor_class is ParsedOnUse]
+        self._converters = [(field.attname, each) for field in fields for each in _converters(field)]
+        self.selected = [
+            Cast(path + field.attname, models.TextField()) if _is_text_time(field) else path + field.attname
+            for field in fields
+        ]
+
+    def read(self, row: tuple[Any, ...]) -> Row:
+        """As unpickling does it. `from_db` sets the fields one by one, and takes five times as long."""
+        values = dict(zip(self._names, row[self._start :], strict=False))
+        if long := [name for name in self._json if len(values[name] or "") > LONG_JSON]:
+            values[UNPARSED] = {name: values.pop(name) for name in long}  # see `ParsedOnUse`
+        for name, convert in self._converters:
+            if (value := values.get(name)) is not None:
+                values[name] = convert(value)
+        instance = self._model.__new__(self._model)
+        vars(instance).update(values, _state=ModelState())
+        instance._state.db, instance._state.adding = DEFAULT_DB_ALIAS, False
+        return instance
+
+
+def _is_text_time(field: Any) -> bool:
+    return connection.vendor == "sqlite" and isinstance(field, models.DateTimeField)
+
+
+def _converters(field: Any) -> list[Callable[[Any], Any]]:
+    """What the ORM would do to a value of this field. Its way with SQLite's times is several times slower."""
+    if _is_text_time(field):
+        return [lambda text: datetime.fromisoformat(text).replace(tzinfo=UTC)]
+    column, database = field.cached_col, connections[DEFAULT_DB_ALIAS]
+
+    def bound(convert: Callable[..., Any]) -> Callable[[Any], Any]:
+        return lambda value: convert(value, column, database)
+
+    return list(map(bound, database.ops.get_db_converters(column) + column.get_db_converters(database)))
 
 
 @cache
-def _select(model: type[models.Model], related: tuple[str, ...]) -> _Select:
-    relations: list[Any] = [model._meta.get_field(name) for name in related]
-    paths = _columns(model) + [
-        f"{relation.name}__{name}" for relation in relations for name in _columns(relation.related_model)
-    ]
-    compiler: Any = model._base_manager.order_by().values_list(*paths).query.get_compiler("default")
-    sql, _ = compiler.as_sql()
-    converters = compiler.get_converters([column for column, *_ in compiler.select])
-    return _Select(sql, compiler, converters, relations)
+def _select(model: type[Row], related: tuple[str, ...]) -> tuple[str, _Columns[Row], dict[Any, Any]]:
+    """The SQL without a condition, and where its columns go: to the model, and to each relation."""
+    own, others = _Columns(model), {}
+    selected = own.selected.copy()
+    for name in related:
+        relation: Any = model._meta.get_field(name)
+        others[relation] = _Columns(relation.related_model, len(selected), f"{name}__")
+        selected += others[relation].selected
+    sql, _ = model._base_manager.order_by().values_list(*selected).query.sql_with_params()
+    return sql, own, others
 
 
-@cache
-def _columns(model: type[models.Model]) -> list[str]:
-    return [field.attname for field in model._meta.concrete_fields]
+def _rows(cursor: Any, select: str, model: type[Row], among: Among, ending: str = "") -> list[Any]:
+    tests, parameters = zip(*(_is_among(model, name, values) for name, values in among.items()), strict=True)
+    cursor.execute(f"{select} WHERE {' AND '.join(tests)} {ending}", list(chain(*parameters)))
+    return list(cursor.fetchall())
 
 
-@cache
-def _json_columns(model: type[models.Model]) -> dict[int, str]:
-    fields: Any = enumerate(model._meta.concrete_fields)
-    return {column: field.attname for column, field in fields if field.descriptor_class is ParsedOnUse}
-
-
-def _take_out_long_json(model: type[models.Model], rows: list[tuple[Any, ...]]) -> dict[int, dict[str, str]]:
-    """Puts None in its place, and answers with it by row and field. See `ParsedOnUse`."""
-    taken: dict[int, dict[str, str]] = {}
-    for column, name in _json_columns(model).items():
-        for place, row in enumerate(rows):
-            if len(row[column] or "") > LONG_JSON:
-                taken.setdefault(place, {})[name] = row[column]
-                rows[place] = (*row[:column], None, *row[column + 1 :])
-    return taken
-
-
-def _take(model: type[Row], values: Any) -> Row:
-    """As unpickling does it. `from_db` sets the fields one by one, and takes five times as long."""
-    instance = model.__new__(model)
-    instance._state = ModelState()
-    instance._state.db, instance._state.adding = "default", False
-    vars(instance).update(zip(_columns(model), values, strict=False))
-    return instance
-
-
-def _is_among(model: type[models.Model], name: str, count: int) -> str:
+def _is_among(model: type[Row], name: str, values: Sequence[str | int]) -> tuple[str, Sequence[Any]]:
+    """The SQL, and its parameters."""
     field: Any = model._meta.pk if name == "pk" else model._meta.get_field(name)
-    return f'"{model._meta.db_table}"."{field.column}" IN ({", ".join(["%s"] * count)})'
+    column = f'"{model._meta.db_table}"."{field.column}"'
+    if len(values) > 1 and connection.vendor == "postgresql":
+        return f"{column} = ANY(%s)", [list(values)]  # one statement for any number of values
+    return f"{column} IN ({', '.join(['%s'] * len(values))})", values

@@ -1,7 +1,8 @@
 """What the store knows from before a dialog, for the built-in extractor to read "I quit" or "I meant" by."""
 
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+
+from django.utils.functional import cached_property
 
 from memories.extraction import english
 from memories.extraction.dialog import Turn

@@ -2,11 +2,12 @@
 
 import logging
 import threading
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 from django.db import DatabaseError, InterfaceError, connection, transaction
+from django.db.models import F
 from django.utils import timezone
 
 from memories.background import running
@@ -17,7 +18,6 @@ logger = logging.getLogger(__name__)
 
 FLUSH_SECONDS = 0.5
 BATCH_SIZE = 1000
-UPDATE = "UPDATE memories_memory SET access_count = access_count + %s, last_accessed_at = %s WHERE id = %s"
 
 
 class AccessCounter:
@@ -66,12 +66,17 @@ class AccessCounter:
 
     def _write(self, pending: Counter[int], pks: list[int], *, skip_locked: bool) -> None:
         """Takes out of `pending` the counts that it wrote, and those of memories that are gone."""
-        now = connection.ops.adapt_datetimefield_value(timezone.now())
+        now, by_count = timezone.now(), defaultdict(list)
         rows = Memory.objects.filter(pk__in=pks).values_list("pk", flat=True)
-        with transaction.atomic(), connection.cursor() as cursor:
+        with transaction.atomic():
             locked = set(rows.select_for_update(no_key=True, skip_locked=skip_locked))
-            skipped = set(rows) - locked
-            cursor.executemany(UPDATE, [(pending[pk], now, pk) for pk in locked])
+            skipped = set(rows) - locked if len(locked) < len(pks) else set()
+            for pk in locked:
+                by_count[pending[pk]].append(pk)
+            # Few statements, because PostgreSQL sets up all of the table's constraints for each.
+            for count, alike in by_count.items():
+                counted = Memory.objects.filter(pk__in=alike)
+                counted.update(access_count=F("access_count") + count, last_accessed_at=now)
         for pk in set(pks) - skipped:
             del pending[pk]
 

@@ -1,10 +1,10 @@
 """The few memories that are ranked in full, with what the signals need to know of them."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
+from django.utils.functional import cached_property
 from numpy.typing import NDArray
 
 from memories.arrays import Floats, GrowingArray, Integers, Mask

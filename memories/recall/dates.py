@@ -1,5 +1,6 @@
 """Finds the stretch of time that a query names: "in May 2023", "last week", "before 2023年5月"."""
 
+import re
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
@@ -43,6 +44,8 @@ class Dates(NamedTuple):
 
 def find_dates(query: str, now: datetime) -> Dates:
     """`now` is in the asker's time zone."""
+    if query.isascii() and _CLUES.isdisjoint(_WORD_OR_DIGIT.findall(query.lower())):
+        return Dates([], query)
     found: list[tuple[int, int, list[Period]]] = []
     rest = normalize("NFKC", query)
     for pattern, read in _FORMS:
@@ -182,6 +185,10 @@ _WORDS: dict[str, Any] = {
     "following": BOUNDS_THAT_FOLLOW,
 }
 _FILLER = "·"
+# Each of the forms has one of these. Most queries have none, and are spared a search for every form.
+_WORD_OR_DIGIT = re.compile(r"[a-z]+|\d")
+_CLUES = {*"0123456789", *MONTHS, *WEEKDAYS, *UNITS, *(f"{unit}s" for unit in UNITS), "hier"}
+_CLUES.update(word for phrase in RELATIVE for word in _WORD_OR_DIGIT.findall(phrase)[-1:])
 
 
 def _compile(pattern: str) -> regex.Pattern[str]:

@@ -3,12 +3,13 @@
 import re
 from bisect import bisect_right
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from itertools import chain, pairwise, takewhile
 from statistics import median_low
 from typing import TypeAlias
 
 import regex
+from django.utils.functional import cached_property
 
 from memories.text.analysis import analyse
 from memories.text.folding import normalize

@@ -71,11 +71,12 @@ class Postings:
         rows: list[Integers] = [np.empty(0, np.int64)]
         counts: list[Integers] = [np.empty(0, np.uint8)]
         if (number := self._numbers.get(term)) is not None:
+            bounds = np.array((number << _ROW_BITS, (number + 1) << _ROW_BITS))
             for segment in self._segments:
-                start, end = segment.keys.searchsorted((number << _ROW_BITS, (number + 1) << _ROW_BITS))
-                rows.append(segment.keys[start:end] & _ROW_MASK)
+                start, end = segment.keys.searchsorted(bounds).tolist()
+                rows.append(segment.keys[start:end])
                 counts.append(segment.counts[start:end])
-        return np.concatenate(rows), np.concatenate(counts)
+        return np.concatenate(rows) & _ROW_MASK, np.concatenate(counts)
 
     def uses(self, rows: Integers, terms: Sequence[str]) -> Uses:
         """Every use of these terms in these rows, in the order of the rows and then as written."""

@@ -10,9 +10,10 @@ In scripts without spaces, each character counts as a word, and two of them as a
 """
 
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cache, cached_property
+from functools import cache
 
 import regex
+from django.utils.functional import cached_property
 
 from memories.text.analysis import analyse
 from memories.text.english import STOP_WORDS

@@ -1,9 +1,10 @@
 import json
 from collections import defaultdict
 from collections.abc import Container
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import Annotated, Any, Literal
 
+from django.utils.functional import cached_property
 from pydantic import AfterValidator, Field
 
 from memories.database.portions import keys_of, portions

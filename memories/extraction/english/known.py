@@ -3,8 +3,9 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from datetime import datetime
-from functools import cached_property
 from typing import NamedTuple
+
+from django.utils.functional import cached_property
 
 from memories.extraction.dialog import Turn
 from memories.extraction.predicates import has_many_values, thing

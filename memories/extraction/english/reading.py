@@ -4,10 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from datetime import datetime, timedelta
-from functools import cached_property
 from itertools import chain, islice
 from operator import attrgetter
 from typing import NamedTuple
+
+from django.utils.functional import cached_property
 
 from memories.extraction.candidates import Candidate, fact_fields, last_words, moment_on
 from memories.extraction.dialog import Turn

@@ -2,10 +2,10 @@
 
 from collections.abc import Callable
 from datetime import datetime, timedelta
-from functools import cached_property
 from itertools import islice
 
 from django.db.models import Q
+from django.utils.functional import cached_property
 
 from memories.extraction.dialog import UNNAMED, Turn
 from memories.ledger.ledger import Ledger

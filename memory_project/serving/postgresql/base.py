@@ -1,5 +1,6 @@
 """Django's PostgreSQL backend, made to work behind a pooler and to outlast a server that is read-only."""
 
+import select
 import time
 from collections.abc import Callable
 from typing import Any
@@ -9,9 +10,15 @@ from django.db.backends.postgresql import base
 from django.db.backends.utils import CursorWrapper
 from psycopg.errors import ReadOnlySqlTransaction
 
+# A connection that has passed a health check is trusted for this long, unless the server hangs up.
+TRUSTED_SECONDS = 1
+# A statement is prepared once a connection has run it this often.
+PREPARE_AFTER = 5
+
 
 class DatabaseWrapper(base.DatabaseWrapper):
     _is_pooled = False
+    _trusted_until = 0.0
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
@@ -22,12 +29,42 @@ class DatabaseWrapper(base.DatabaseWrapper):
         # A pooler such as PgBouncer greets a client with a process id of its own making.
         (serving,) = self.connection.execute("SELECT pg_backend_pid()").fetchone()
         self._is_pooled = serving != self.connection.info.backend_pid
+        if not self._is_pooled:
+            self.connection.prepare_threshold = PREPARE_AFTER
+
+    def close_if_health_check_failed(self) -> None:
+        """Django makes a round trip for this at the start of every request."""
+        if self.connection is None or self.health_check_done:
+            return
+        if time.monotonic() < self._trusted_until and self._is_quiet():
+            self.health_check_done = True
+        else:
+            super().close_if_health_check_failed()
+            self._trusted_until = time.monotonic() + TRUSTED_SECONDS
+
+    def preparing_cursor(self) -> CursorWrapper:
+        """For a statement that is run again and again, which the server then parses and plans only once.
+
+        Django's own cursors write the values into the SQL, so they never prepare one.
+        """
+        self.close_if_health_check_failed()
+        self.ensure_connection()
+        cursor: CursorWrapper = self._prepare_cursor(base.ServerBindingCursor(self.connection))  # type: ignore[attr-defined]
+        return cursor
 
     def chunked_cursor(self) -> CursorWrapper:
         """What `iterator()` reads through. A pooler may give the next statement to another server process,
         which does not know the cursor, unless a transaction is open. All rows are then fetched at once."""
         self.ensure_connection()
         return self.cursor() if self._is_pooled and not self.in_atomic_block else super().chunked_cursor()
+
+    def _is_quiet(self) -> bool:
+        """Between two statements, there is something to read only if the connection is being ended."""
+        if self.connection.closed:
+            return False
+        socket = select.poll()
+        socket.register(self.connection, select.POLLIN)
+        return not socket.poll(0)
 
     def _leave_if_read_only(self, execute: Callable[..., Any], *statement: Any) -> Any:
         """A write that a read-only server refuses is an outage, not a bug."""
