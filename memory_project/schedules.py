@@ -1,12 +1,19 @@
 """Everything that runs by the clock."""
 
+import time
+from contextlib import closing, suppress
 from dataclasses import dataclass
+from datetime import timedelta
 
-from django.db import connection
+from django.db import DatabaseError, InterfaceError, connection
+from django.db.models import F
+from django.db.models.functions import Greatest
 from django.utils import timezone
 from django_q.models import Schedule
 
 from memories.queues import MAIN, UPKEEP
+
+SMALLEST_STEP_SECONDS = 5
 
 
 @dataclass(frozen=True)
@@ -46,3 +53,25 @@ def register_schedules(**_: object) -> None:
     # django-q2 steps through every missed run, one by one and under the write lock, to find the next.
     now = timezone.now()
     Schedule.objects.filter(next_run__lt=now).update(next_run=now)
+
+
+class ClockWatch:
+    """django-q2 goes by the time of day, so a clock set back an hour would stop every job for as long."""
+
+    def __init__(self) -> None:
+        self._lead = _lead_of_the_clock()
+
+    def follow(self) -> None:
+        """Move the schedules back by as much as the clock has gone back since the last call."""
+        step = self._lead - (lead := _lead_of_the_clock())
+        # If the database is down, the next call tries again.
+        with suppress(DatabaseError, InterfaceError):
+            if step >= SMALLEST_STEP_SECONDS:
+                with closing(connection):
+                    earlier = F("next_run") - timedelta(seconds=step)
+                    Schedule.objects.update(next_run=Greatest(earlier, timezone.now()))
+            self._lead = lead
+
+
+def _lead_of_the_clock() -> float:
+    return time.time() - time.monotonic()

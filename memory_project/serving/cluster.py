@@ -71,13 +71,16 @@ def _run() -> None:
     threading.Thread(target=_end_with_the_parent, daemon=True).start()
     django.setup()
     from memories.queues import WORKERS
+    from memory_project.schedules import ClockWatch
 
     # The clusters are forked from here, and share this memory for as long as the collector leaves it alone.
     gc.freeze()
     clusters = [_start(queue, workers) for queue, workers in WORKERS.items()]
     signalled: list[int] = []
     signal.signal(signal.SIGTERM, lambda number, _: signalled.append(number))
+    clock = ClockWatch()
     while not signalled:
+        clock.follow()
         if not all(cluster.sentinel.is_alive() for cluster in clusters):
             os._exit(1)  # At once, so that the parent replaces them all.
         time.sleep(0.2)
