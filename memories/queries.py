@@ -91,7 +91,7 @@ def load_live(owners: Sequence[Owner], type_names: Mapping[int, str]) -> list[Me
     memories: list[Memory] = []
     for name in set(type_names.values()):
         pks = [pk for pk, its_type in type_names.items() if its_type == name]
-        memories += fetch(REGISTRY[name].model, *REGISTRY[name].related, pk=pks)
+        memories += fetch(REGISTRY[name].model, *REGISTRY[name].related, defer="terms", pk=pks)
     return [memory for memory in _owned_by(owners, memories) if memory.is_live]
 
 

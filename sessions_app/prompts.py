@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from django.utils.functional import cached_property
 
+from memories.courtesy import give_way
 from memories.history import valid_until
 from memories.models import Memory
 from memories.profile.ranking import is_the_owner
@@ -34,12 +35,18 @@ BRIEFS_FOR_WHOLE = 3
 # About what a tokenizer makes one token of, erring on the small side.
 _PIECE = re.compile(r" ?[A-Za-z][a-z]{0,3}| ?[A-Z]{2}|[\x00-\x7f]")
 _LONGEST_PIECE = 5
+# Counted at once, since no other thread runs meanwhile. It ends between two pieces.
+_MANY_PIECES = re.compile(r"(?s).{1,20000}[A-Za-z]*")
 
 
 def count_tokens(text: str) -> int:
     """An estimate that needs no tokenizer, and is meant to be no lower than the common ones' counts."""
-    others, pieces = _PIECE.subn("", text)
-    return pieces + math.ceil(len(others.encode()) * 2 / 3)
+    pieces = other_bytes = 0
+    for part in _MANY_PIECES.findall(text):
+        give_way(len(text))
+        others, count = _PIECE.subn("", part)
+        pieces, other_bytes = pieces + count, other_bytes + len(others.encode())
+    return pieces + math.ceil(other_bytes * 2 / 3)
 
 
 FENCE_TOKENS = count_tokens(OPENING + CLOSING)

@@ -22,13 +22,13 @@ Row = TypeVar("Row", bound=models.Model)
 Among = Mapping[str, Sequence[str | int]]
 
 
-def fetch(model: type[Row], *related: str, **among: Sequence[str | int]) -> list[Row]:
-    """As `model.objects.select_related(*related).filter(field__in=values, …)`, in no order.
+def fetch(model: type[Row], *related: str, defer: str = "", **among: Sequence[str | int]) -> list[Row]:
+    """As `model.objects.select_related(*related).defer(defer).filter(field__in=values, …)`, in no order.
 
     The fields are of the model's own table, none is given no values, and the relations cannot be null.
     Rows that point at the same related row share one instance of it.
     """
-    select, own, others = _select(model, related)
+    select, own, others = _select(model, related, defer)
     # SQLite keeps every statement prepared by itself.
     with getattr(connection, "preparing_cursor", connection.cursor)() as cursor:
         rows = _rows(cursor, select, model, among)
@@ -52,8 +52,8 @@ def exists(model: type[models.Model], **among: Sequence[str | int]) -> bool:
 class _Columns(Generic[Row]):
     """One model's part of a result's row, which begins at `start`."""
 
-    def __init__(self, model: type[Row], start: int = 0, path: str = "") -> None:
-        fields: Any = model._meta.concrete_fields
+    def __init__(self, model: type[Row], start: int = 0, path: str = "", defer: str = "") -> None:
+        fields: Any = [field for field in model._meta.concrete_fields if field.name != defer]
         self._model, self._start = model, start
         self._names = [field.attname for field in fields]
         self._json = [field.attname for field in fields if field.descriptor_class is ParsedOnUse]
@@ -94,9 +94,11 @@ def _converters(field: Any) -> list[Callable[[Any], Any]]:
 
 
 @cache
-def _select(model: type[Row], related: tuple[str, ...]) -> tuple[str, _Columns[Row], dict[Any, Any]]:
+def _select(
+    model: type[Row], related: tuple[str, ...], defer: str
+) -> tuple[str, _Columns[Row], dict[Any, Any]]:
     """The SQL without a condition, and where its columns go: to the model, and to each relation."""
-    own, others = _Columns(model), {}
+    own, others = _Columns(model, defer=defer), {}
     selected = own.selected.copy()
     for name in related:
         relation: Any = model._meta.get_field(name)

@@ -3,7 +3,10 @@ from collections.abc import Sequence
 from typing import Any
 
 from django.db import models
+from django.db.models.expressions import Col
 from django.db.models.query_utils import DeferredAttribute
+
+from memories.text.json_text import parse_json
 
 # The attribute of an instance that holds its unparsed values, by field.
 UNPARSED = "_unparsed"
@@ -14,7 +17,7 @@ class ParsedOnUse(DeferredAttribute):
 
     def __get__(self, instance: Any, cls: Any = None) -> Any:
         if instance is not None and (text := vars(instance).get(UNPARSED, {}).get(self.field.attname)):
-            return json.loads(text)
+            return parse_json(text)
         return super().__get__(instance, cls)
 
 
@@ -22,6 +25,11 @@ class LongJSONField(models.JSONField):
     """JSON of a client's own, which may be long. To the database and to migrations it is a `JSONField`."""
 
     descriptor_class = ParsedOnUse
+
+    def from_db_value(self, value: Any, expression: Any, connection: Any) -> Any:
+        if isinstance(expression, Col) and value is not None:
+            return parse_json(value)
+        return super().from_db_value(value, expression, connection)  # a key's value may not be JSON
 
     def deconstruct(self) -> Any:
         name, _, arguments, options = super().deconstruct()
@@ -37,7 +45,7 @@ class VerbatimJSONField(models.TextField[Any, Any]):
     _pyi_private_get_type: Any
 
     def from_db_value(self, value: str | None, *_: object) -> Any:
-        return None if value is None else json.loads(value)
+        return None if value is None else parse_json(value)
 
     def to_python(self, value: Any) -> Any:
         return value

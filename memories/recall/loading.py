@@ -9,6 +9,7 @@ from itertools import accumulate, groupby, islice, pairwise
 from typing import Any
 
 import numpy as np
+from django.db import connection
 from django.db.models import Case, F, FilteredRelation, OuterRef, Q, Subquery, When
 from django.utils import timezone
 
@@ -24,7 +25,10 @@ from memories.text.analysis import analyse
 from memories.types import REGISTRY
 from memories.types.factual import TRIPLE, sentence
 
-ROWS_AT_A_TIME = 5_000
+# Rows go into the index this many at a time, or fewer if their terms have this many characters.
+ROWS_AT_A_TIME, CHARACTERS_AT_A_TIME = 5_000, 2_000_000
+# A row may be a megabyte, so few are fetched at once. On PostgreSQL, each fetch is a round trip.
+FETCHED_AT_ONCE = {"sqlite": 4, "postgresql": 200}
 REMEMBERED_FILTERS = 8
 
 
@@ -60,7 +64,7 @@ class LoadedIndex:
         if self.stamp and len(changed) <= ROWS_AT_A_TIME:
             _load(self.index, iter(_few_rows(*arguments)))
         else:
-            _load(self.index, _rows(*arguments).iterator(ROWS_AT_A_TIME))
+            _load(self.index, _rows(*arguments).iterator(FETCHED_AT_ONCE[connection.vendor]))
         self.stamp = owner.counter
 
     def passing(self, owner: Owner, condition: Q) -> Integers:
@@ -113,7 +117,7 @@ _few_rows = prepared(_rows)
 def _load(index: OwnerIndex, rows: Iterator[Any]) -> None:
     ends = accumulate((len(memory_type.ranking_columns) for memory_type in REGISTRY.values()), initial=0)
     spans = {name: slice(*span) for name, span in zip(REGISTRY, pairwise(ends), strict=True)}
-    while batch := list(islice(rows, ROWS_AT_A_TIME)):
+    while batch := list(_next_batch(rows)):
         entries = [
             Entry(
                 *(pk, terms, when, confidence, expiry or math.inf, offset, name, newer, private),
@@ -124,6 +128,15 @@ def _load(index: OwnerIndex, rows: Iterator[Any]) -> None:
         revised = [entry for entry, row in zip(entries, batch, strict=True) if entry.subject and row[3] > 1]
         index.put([*entries, *_past_entries(revised)])
         _put_vectors(index, [row[:3] for row in batch if row[1]])
+
+
+def _next_batch(rows: Iterator[Any]) -> Iterator[Any]:
+    characters = 0
+    for row in islice(rows, ROWS_AT_A_TIME):
+        yield row
+        characters += len(row[5])  # its terms
+        if characters >= CHARACTERS_AT_A_TIME:
+            return
 
 
 def _past_entries(facts: list[Entry]) -> Iterator[Entry]:

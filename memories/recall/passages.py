@@ -11,6 +11,7 @@ from typing import TypeAlias
 import regex
 from django.utils.functional import cached_property
 
+from memories.courtesy import give_way
 from memories.text.analysis import analyse
 from memories.text.folding import normalize
 from memories.text.passages import Span
@@ -52,7 +53,7 @@ _MANY_TERMS = 300  # with more, looking for each in a piece takes longer than an
 _ASCII_WORD = re.compile(r"[!-~]+")
 
 # A piece's start and end, and the query's terms in it. A plain tuple, as a recall makes hundreds.
-Piece = tuple[int, int, set[str]]
+Piece = tuple[int, int, tuple[str, ...]]
 
 
 class Passages:
@@ -72,6 +73,8 @@ class Passages:
         self._rarities = rarities or {}
         self._find_cosines = cosines
         self._wanted = set(self._rarities)
+        # Pieces share these strings. In Chinese, each would otherwise keep dozens of its own.
+        self._shared = {term: term for term in self._rarities}
         self._parts: dict[tuple[int, int, int], list[Piece]] = {}
 
     @property
@@ -128,7 +131,7 @@ class Passages:
         if (key := (start, end, level)) not in self._parts:
             ends = _ends(_ENDS[level], self.text, start, end)
             self._parts[key] = [
-                (left, right, _terms_among(self._wanted, self.text[left:right]))
+                (left, right, self._terms_in(self.text[left:right]))
                 for left, right in pairwise((start, *ends, end))
                 if left < right
             ]
@@ -139,6 +142,10 @@ class Passages:
             else:
                 pieces.append(piece)
         return pieces
+
+    def _terms_in(self, piece: str) -> tuple[str, ...]:
+        give_way(len(self.text))
+        return tuple(map(self._shared.__getitem__, _terms_among(self._wanted, piece)))
 
     def _best_run(self, pieces: list[Piece], length: int) -> tuple[int, int]:
         """The index of its first piece, and the index after its last."""

@@ -8,13 +8,14 @@ from typing import NamedTuple
 import numpy as np
 
 from memories.arrays import GrowingArray, Integers, Mask
+from memories.courtesy import give_way
 from memories.recall.vocabulary import Vocabulary
 from memories.text.identifiers import HASH_START, is_hash, may_start_hash
 from memories.text.typos import corrections
 
 _ROW_BITS = 32
 _ROW_MASK = (1 << _ROW_BITS) - 1
-_CHARACTERS_PER_SEGMENT = 500_000  # bounds the split strings held at once
+_CHARACTERS_PER_SEGMENT = 100_000  # bounds the split strings held at once
 # Merging segments, and gathering the uses of terms, take several times the room of what they work on.
 _MOST_AT_ONCE = 1_000_000
 _MOST_NEAR_TERMS = 8
@@ -58,6 +59,7 @@ class Postings:
         ends = np.cumsum([len(text) for text in texts])
         while (start := len(lengths)) < len(texts):
             stop = ends.searchsorted(ends[start] + _CHARACTERS_PER_SEGMENT)
+            give_way(sum(map(len, texts[start:stop])))
             rows = [text.split() for text in texts[start:stop]]
             lengths += map(len, rows)
             numbers, new = self._numbers.add(list(chain.from_iterable(rows)))

@@ -20,6 +20,7 @@ from pydantic import (
 from pydantic_core import PydanticCustomError
 
 from memories import limits
+from memories.courtesy import give_way
 from memories.times import LARGEST_OFFSET, MINUTE, at_offset, offset_of, parse_time, parse_zone, to_utc
 
 MEMORY_ID = re.compile(r"[a-f0-9]{8}(-[a-f0-9]{4}){3}-[a-f0-9]{12}|(fact|epis|proc|sem|work|sess)_[0-9]{4}")
@@ -59,6 +60,7 @@ def broken(message: str, constraint: str, *, field: str | None = None) -> Pydant
 
 
 def storable(text: str) -> str:
+    give_way(len(text))
     if UNSTORABLE.search(text):
         raise broken("cannot hold a NUL character or half of a surrogate pair", "storable Unicode text")
     return text
@@ -151,6 +153,7 @@ def storable_json(value: Any) -> Any:
         text = json.dumps(value, ensure_ascii=False, separators=(",", ":"))
     except (TypeError, ValueError, RecursionError):
         raise broken(f"must be JSON of at most {limits.JSON_DEPTH} levels", "JSON") from None
+    give_way(len(text))
     if len(text.encode(errors="replace")) > limits.JSON_BYTES:
         raise broken(f"is larger than {limits.JSON_BYTES // 1024} KiB", f"size <= {limits.JSON_BYTES} bytes")
     _check_json(value, depth=1)

@@ -18,6 +18,7 @@ from typing import NamedTuple
 import regex
 import Stemmer  # type: ignore[import-not-found]
 
+from memories.courtesy import give_way
 from memories.text import identifiers
 from memories.text.english import BASE_FORMS, NAMES, STOP_WORDS
 from memories.text.folding import digest
@@ -193,6 +194,7 @@ def _is_name(token: regex.Match[str], *, cased: bool) -> bool:
 
 
 def _normalise(text: str) -> str:
+    give_way(len(text))
     if not text.isascii():
         # One ligature stands for 18 characters, so a text of nothing else would give 18 times the terms.
         longest = _MOST_GROWTH * len(text) + 1_000

@@ -10,6 +10,8 @@ from typing import Literal
 
 import regex
 
+from memories.courtesy import give_way
+
 # No script stacks this many marks on a letter. The two half-width signs turn into marks.
 _MOST_MARKS = 30
 _STACK = regex.compile(rf"[\p{{M}}\uff9e\uff9f]{{{_MOST_MARKS + 1},}}+")
@@ -25,6 +27,7 @@ _CANONICAL = json.JSONEncoder(sort_keys=True, default=_as_text)
 
 def normalize(form: Literal["NFC", "NFKC"], text: str) -> str:
     """As `unicodedata.normalize`, which takes quadratic time to sort a tall stack of marks."""
+    give_way(len(text))
     if len(text) > _MOST_MARKS and not text.isascii():
         text = _STACK.sub(lambda stack: _sorted_marks(form, stack[0]), text)
     return unicodedata.normalize(form, text)

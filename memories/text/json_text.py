@@ -1,9 +1,33 @@
-"""JSON that is too large to handle whole: written a part at a time, and measured before it is parsed."""
+"""JSON that is too large to handle whole: measured, parsed and written without holding up other requests."""
 
+import gc
+import json
 from collections.abc import Callable, Iterator
+from typing import Any
+
+from memories.courtesy import LONG_TEXT, give_way
 
 _MARKS = (b"[", b"{", b",", b":")
 _READ_AT_ONCE = 256 * 1024
+
+
+def parse_json(text: str | bytes) -> Any:
+    """As `json.loads`."""
+    if len(text) < LONG_TEXT:
+        return json.loads(text)
+    give_way(len(text))
+
+    def between_objects(fields: object) -> object:
+        """With any hook, other threads can run during the parse."""
+        give_way(len(text))
+        return fields
+
+    # JSON has no cycles. Looking for them among its new lists takes several times as long as the parse.
+    gc.disable()
+    try:
+        return json.loads(text, object_hook=between_objects)
+    finally:
+        gc.enable()
 
 
 def in_parts(value: object, dump: Callable[[object], bytes]) -> Iterator[bytes]:
@@ -23,7 +47,8 @@ def in_parts(value: object, dump: Callable[[object], bytes]) -> Iterator[bytes]:
             yield from in_parts(item() if callable(item) else item, dump)
         yield b"}"
     else:
-        yield dump(value)
+        give_way(len(text := dump(value)))
+        yield text
 
 
 def in_chunks(parts: Iterator[bytes], size: int) -> Iterator[bytes]:
@@ -43,6 +68,7 @@ def count_items(text: bytes) -> int:
     text = text.replace(b"\\\\", b"").replace(b'\\"', b"")
     count, in_string = 0, False
     for start in range(0, len(text), _READ_AT_ONCE):
+        give_way(len(text))
         pieces = text[start : start + _READ_AT_ONCE].split(b'"')
         outside = b"".join(pieces[in_string::2])
         count += sum(map(outside.count, _MARKS))

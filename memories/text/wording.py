@@ -2,6 +2,7 @@
 
 import re
 
+from memories.courtesy import give_way
 from memories.text.analysis import analyse
 
 # Each is one bit of the number that `traits` gives.
@@ -30,6 +31,7 @@ _QUESTION_MARKS = frozenset("?？؟")
 
 def traits(terms: str) -> int:
     """From analysed terms: whether the text states a habit, gives a number or time, and so on."""
+    give_way(len(terms))
     words = terms.split()
     return (
         HABIT * (not _HABIT.isdisjoint(words))

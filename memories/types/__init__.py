@@ -29,6 +29,8 @@ def specific(memory: Memory) -> Memory:
         return memory
     child: Memory = getattr(memory, memory_type.relation)
     child.owner = memory.owner
+    # The two point at each other, which would keep a large memory in RAM until the next garbage collection.
+    child._state.fields_cache.pop("memory_ptr", None)
     return child
 
 

@@ -1,6 +1,5 @@
 """The API as a whole: its routers, and what holds for every route."""
 
-import json
 from collections.abc import Callable
 from functools import wraps
 from typing import Any, get_origin
@@ -12,11 +11,11 @@ from ninja import NinjaAPI, Swagger
 from ninja.errors import HttpError, ValidationError
 from ninja.parser import Parser
 
-from memories import limits
 from memories.api import keys, memories, privacy, recall, recall_log, tenant
 from memories.errors import Invalid, MemoristError
 from memories.quota import check_body
 from memories.schemas.validation import explain
+from memories.text.json_text import parse_json
 from memories.types import REGISTRY
 from memory_project import __version__
 from memory_project.api import errors
@@ -35,9 +34,7 @@ class JsonParser(Parser):
     def parse_body(self, request: HttpRequest) -> Any:
         check_body(request.body)
         try:
-            # A hook, even one that does nothing, lets other threads run while a large body is parsed.
-            hook = (lambda fields: fields) if len(request.body) > limits.JSON_BYTES else None
-            return json.loads(request.body, object_hook=hook)
+            return parse_json(request.body)
         except RecursionError:
             raise Invalid("the body is nested too deeply") from None
         except ValueError as error:

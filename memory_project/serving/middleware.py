@@ -1,4 +1,4 @@
-"""What wraps every request: an id, a log line and metrics."""
+"""What wraps every request: an id, a log line, metrics, and its turn beside costly requests."""
 
 import asyncio
 import logging
@@ -11,6 +11,7 @@ from http import HTTPMethod
 from django.http import HttpRequest, HttpResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from memories.courtesy import answering
 from memory_project import monitoring
 from memory_project.logs import RequestNote, current_request
 
@@ -41,7 +42,8 @@ class RequestLog:
 
         token = current_request.set(note)
         try:
-            await self.app(scope, receive, send_with_id)
+            with answering():
+                await self.app(scope, receive, send_with_id)
         finally:
             current_request.reset(token)
 

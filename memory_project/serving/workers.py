@@ -1,5 +1,6 @@
 """Setting up a web process, and running several behind one socket."""
 
+import ctypes
 import gc
 import multiprocessing
 import os
@@ -17,6 +18,8 @@ from memory_project.monitoring import SHARED_FOLDER
 
 # Each connection may have a temporary file too. macOS allows no more than this.
 OPEN_FILES = 10_240
+# Parameters of glibc's `mallopt`.
+M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3
 
 
 def allow_open_files() -> None:
@@ -31,6 +34,11 @@ def tune_interpreter() -> None:
     sys.setswitchinterval(0.0005)
     # Or each full collection would stop all requests for 80 ms, to walk the imported modules again.
     gc.freeze()
+    # By itself, glibc comes to take blocks of up to 32 MiB from its heap, where each array that a growing
+    # index has outgrown leaves a hole. Mapped on its own, a block goes back to the system when it is freed.
+    if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
+        mallopt(M_MMAP_THRESHOLD, 2 * 2**20)
+        mallopt(M_TRIM_THRESHOLD, 16 * 2**20)
 
 
 def run_workers(config: uvicorn.Config, listener: socket.socket) -> None:

@@ -3,6 +3,7 @@
 import re
 from enum import Enum, auto
 
+from memories.courtesy import give_way
 from memories.text.folding import normalize
 
 GUARD = "'"
@@ -35,6 +36,7 @@ _ALIASES = {
 
 
 def guard(text: str) -> str:
+    give_way(len(text))
     return GUARD + text if _NEEDS_GUARD.search(text) else text
 
 

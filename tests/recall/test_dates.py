@@ -2,6 +2,7 @@ from datetime import UTC, datetime
 
 import pytest
 
+from memories.recall.date_words import MONTHS, RELATIVE, UNITS, WEEKDAYS
 from memories.recall.dates import find_dates
 
 WEDNESDAY = datetime(2024, 5, 15, 10, tzinfo=UTC)
@@ -73,3 +74,15 @@ def test_a_month_with_no_year_is_that_month_in_any_year():
 )
 def test_other_words_and_numbers_are_not_dates(query):
     assert days(query) == []
+
+
+def test_every_word_of_a_date_is_found_in_a_plain_ascii_query_too():
+    queries = [
+        *RELATIVE,
+        *(f"in {month}" for month in MONTHS),
+        *(f"on {weekday}" for weekday in WEEKDAYS),
+        *(f"two {unit}s ago" for unit in UNITS),
+        "que faire hier",
+    ]
+
+    assert [query for query in queries if query.isascii() and not days(query.upper())] == []

@@ -3,11 +3,14 @@
 from datetime import timedelta
 
 import pytest
+from django.db import connection
 from django.utils import timezone
 
 from memories import queries
+from memories.database.fetch import fetch
 from memories.models import Memory
 from memories.serializers import present
+from memories.types import REGISTRY
 from tests.client import VALID, body
 
 
@@ -23,6 +26,31 @@ def test_every_type_is_read_as_the_orm_reads_it(api, django_assert_num_queries):
     with django_assert_num_queries(1 + len(VALID)):
         assert present(sorted(load_all(owner), key=lambda memory: memory.pk)) == expected
     assert len(expected) == len(VALID) + 1
+
+
+def test_each_column_has_the_value_and_type_that_the_orm_gives(api):
+    long = {"lists": [[n] for n in range(3_000)]}
+    api.batch([body("session", metadata=long, payload=long), body("session", session_id="other")])
+    model = REGISTRY["session"].model
+
+    def columns(memory):
+        rows = (memory, memory.session)
+        return [repr(getattr(row, field.attname)) for row in rows for field in row._meta.concrete_fields]
+
+    expected = {memory.pk: columns(memory) for memory in model.objects.all()}
+    assert {each.pk: columns(each) for each in fetch(model, "session", pk=list(expected))} == expected
+    assert len(expected) == 2
+
+
+def test_postgresql_prepares_one_statement_for_any_number_of_keys(db, postgresql_url):
+    if not postgresql_url:
+        pytest.skip("This belongs to the PostgreSQL run.")
+    for count in range(2, 20):
+        fetch(Memory, pk=range(count))
+
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT count(*) FROM pg_prepared_statements WHERE statement ~ 'memories_memory.*ANY'")
+        assert cursor.fetchone() == (1,)
 
 
 def test_another_owners_memory_is_left_out(api):

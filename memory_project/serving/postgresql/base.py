@@ -17,6 +17,7 @@ PREPARE_AFTER = 5
 
 
 class DatabaseWrapper(base.DatabaseWrapper):
+    health_check_done: bool
     _is_pooled = False
     _trusted_until = 0.0
 
