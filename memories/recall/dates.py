@@ -187,7 +187,7 @@ _WORDS: dict[str, Any] = {
 _FILLER = "·"
 # Each of the forms has one of these. Most queries have none, and are spared a search for every form.
 _WORD_OR_DIGIT = re.compile(r"[a-z]+|\d")
-_CLUES = {*"0123456789", *MONTHS, *WEEKDAYS, *UNITS, *(f"{unit}s" for unit in UNITS), "hier"}
+_CLUES = {*"0123456789", *MONTHS, *WEEKDAYS, *UNITS, *(f"{unit}s" for unit in UNITS), "ago", "hier"}
 _CLUES.update(word for phrase in RELATIVE for word in _WORD_OR_DIGIT.findall(phrase)[-1:])
 
 

@@ -82,6 +82,7 @@ def test_every_word_of_a_date_is_found_in_a_plain_ascii_query_too():
         *(f"in {month}" for month in MONTHS),
         *(f"on {weekday}" for weekday in WEEKDAYS),
         *(f"two {unit}s ago" for unit in UNITS),
+        "aweek ago",
         "que faire hier",
     ]
 
