@@ -1,15 +1,22 @@
 """Where asynchronous code runs what uses the database."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import asynccontextmanager
 from contextvars import copy_context
 from typing import TypeVar
 from weakref import WeakValueDictionary
 
 from django.db import close_old_connections
 
+from memories.errors import RateLimited
+
 Result = TypeVar("Result")
+
+# In each process, at all doors together. A request in line keeps its connection, so this is less than
+# `connections.CONNECTIONS`: the rest are for `/health`, and for keys that have no need to wait.
+MOST_IN_LINE = 800
 
 
 class DatabaseThreads(ThreadPoolExecutor):
@@ -29,9 +36,24 @@ class Turns:
     One key's requests may all be waiting, for a lock or for an embedding endpoint. Others still get a thread.
     """
 
+    _in_line = 0
+
     def __init__(self, at_once: int) -> None:
         self._at_once = at_once
         self._in_use: WeakValueDictionary[str, asyncio.Semaphore] = WeakValueDictionary()
 
-    def of(self, key: str) -> asyncio.Semaphore:
-        return self._in_use.setdefault(key, asyncio.Semaphore(self._at_once))
+    @asynccontextmanager
+    async def of(self, key: str) -> AsyncIterator[None]:
+        turn = self._in_use.setdefault(key, asyncio.Semaphore(self._at_once))
+        if turn.locked() and Turns._in_line >= MOST_IN_LINE:
+            message = f"{MOST_IN_LINE} requests are waiting in line already. Send fewer at once."
+            raise RateLimited(message, retry_after=2)
+        Turns._in_line += 1
+        try:
+            await turn.acquire()
+        finally:
+            Turns._in_line -= 1
+        try:
+            yield
+        finally:
+            turn.release()

@@ -16,9 +16,10 @@ import pytest
 
 from benchmarks.server import wait_until
 from benchmarks.slow_clients import begin, connect, paused_reader, slow_sender
-from memory_project.serving.bridge import THREADS
+from memory_project.serving.bridge import THREADS, THREADS_FOR_ONE_KEY
 from memory_project.serving.connections import CONNECTIONS
 from memory_project.serving.workers import allow_open_files
+from memory_project.threads import MOST_IN_LINE
 from tests.client import body, json_of, ok
 from tests.processes import health
 
@@ -149,6 +150,28 @@ def test_one_keys_waiting_writes_leave_threads_for_other_keys(site, keep, postgr
         assert health(site.server)["status"] == "ok"
         read_at_both_doors()
         assert select.select(writers, [], [], 0)[0] == []
+
+    assert {answer_on(writer).status for writer in writers} <= {200, 201}
+
+
+def test_one_keys_waiting_writes_leave_connections_for_other_keys(site, keep, postgresql_url):
+    if postgresql_url:
+        pytest.skip("It holds SQLite's write lock. The line is the same on PostgreSQL.")
+    allow_open_files()
+    key = site.store.run("apikey", "create", "--name", "latecomer").stdout.strip()
+    admitted = MOST_IN_LINE + THREADS_FOR_ONE_KEY
+
+    with closing(sqlite3.connect(site.store.home / "db.sqlite3", timeout=60)) as database:
+        database.execute("BEGIN IMMEDIATE")
+        writers = [keep(post(site, "/api/v1/memories", body())) for _ in range(admitted)]
+        assert health(site.server)["status"] == "ok"  # by now the server has read them all
+        refusals = [
+            answer_on(keep(post(site, "/api/v1/memories", body()))) for _ in range(CONNECTIONS - MOST_IN_LINE)
+        ]
+
+        assert {(each.status, each.headers["Retry-After"]) for each in refusals} == {(429, "2")}
+        assert health(site.server)["status"] == "ok"
+        ok(keep(site.server.client(key)).get("/statistics?user_id=ann"))
 
     assert {answer_on(writer).status for writer in writers} <= {200, 201}
 
