@@ -27,8 +27,8 @@ from memories.types.factual import TRIPLE, sentence
 
 # Rows go into the index this many at a time, or fewer if their terms have this many characters.
 ROWS_AT_A_TIME, CHARACTERS_AT_A_TIME = 5_000, 2_000_000
-# A row may be a megabyte, so few are fetched at once. On PostgreSQL, each fetch is a round trip.
-FETCHED_AT_ONCE = {"sqlite": 4, "postgresql": 200}
+FIRST_FETCHED, MOST_FETCHED = 4, 250
+TERMS = 5  # their place in a row
 REMEMBERED_FILTERS = 8
 
 
@@ -64,7 +64,7 @@ class LoadedIndex:
         if self.stamp and len(changed) <= ROWS_AT_A_TIME:
             _load(self.index, iter(_few_rows(*arguments)))
         else:
-            _load(self.index, _rows(*arguments).iterator(FETCHED_AT_ONCE[connection.vendor]))
+            _load(self.index, _streamed(_rows(*arguments)))
         self.stamp = owner.counter
 
     def passing(self, owner: Owner, condition: Q) -> Integers:
@@ -114,6 +114,20 @@ def _rows(owner_pk: int, stamp: int, model: str, now: datetime) -> Any:
 _few_rows = prepared(_rows)
 
 
+def _streamed(query: Any) -> Iterator[Any]:
+    """As `query.iterator()`, but a row may be a megabyte, so long ones are fetched a few at a time."""
+    compiler = query.query.get_compiler("default")
+    sql, parameters = compiler.as_sql()
+    converters = compiler.get_converters([column for column, *_ in compiler.select])
+    with connection.chunked_cursor() as cursor:
+        cursor.execute(sql, parameters)
+        count = FIRST_FETCHED
+        while rows := cursor.fetchmany(count):
+            yield from compiler.apply_converters(rows, converters)
+            fitting = count * CHARACTERS_AT_A_TIME // (1 + sum(len(row[TERMS]) for row in rows))
+            count = min(1 + fitting, 4 * count, MOST_FETCHED)
+
+
 def _load(index: OwnerIndex, rows: Iterator[Any]) -> None:
     ends = accumulate((len(memory_type.ranking_columns) for memory_type in REGISTRY.values()), initial=0)
     spans = {name: slice(*span) for name, span in zip(REGISTRY, pairwise(ends), strict=True)}
@@ -134,7 +148,7 @@ def _next_batch(rows: Iterator[Any]) -> Iterator[Any]:
     characters = 0
     for row in islice(rows, ROWS_AT_A_TIME):
         yield row
-        characters += len(row[5])  # its terms
+        characters += len(row[TERMS])
         if characters >= CHARACTERS_AT_A_TIME:
             return
 

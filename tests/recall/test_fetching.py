@@ -9,6 +9,7 @@ from django.utils import timezone
 from memories import queries
 from memories.database.fetch import fetch
 from memories.models import Memory
+from memories.recall.cache import indexes
 from memories.serializers import present
 from memories.types import REGISTRY
 from tests.client import VALID, body
@@ -67,3 +68,17 @@ def test_a_memory_that_went_after_the_index_caught_up_is_not_recalled(api, colum
     # Behind the index's back: the owner's counter stays as it is.
     Memory.objects.update(created_at=now - timedelta(hours=1), **{column: True if column == "held" else now})
     assert api.recalled("flights") == []
+
+
+def test_an_index_loaded_a_row_at_a_time_ranks_as_one_loaded_at_once(api, monkeypatch):
+    api.batch([body(content=f"Kayak {'trip ' * n}{n}") for n in range(30)])
+
+    def ranked():
+        indexes.drop(api.owner().pk)
+        return [(each["memory"]["id"], each["score"]) for each in api.recall("kayak trip", limit=30)]
+
+    at_once = ranked()
+    monkeypatch.setattr("memories.recall.loading.CHARACTERS_AT_A_TIME", 1)
+
+    assert ranked() == at_once
+    assert len(at_once) == 30
