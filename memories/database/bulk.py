@@ -11,7 +11,7 @@ from django.db import connections, models
 from memories.database.batches import batched
 
 # Preparing a row copies its JSON as text, and a statement copies all of its text several times.
-PREPARED_AT_ONCE, ROWS_AT_ONCE, CHARACTERS_AT_ONCE = 20, 100, 1_000_000
+PREPARED_AT_ONCE, ROWS_AT_ONCE, CHARACTERS_AT_ONCE = 20, 100, 250_000
 
 # A value of this type needs no preparing for a field of exactly this class.
 _STORED_AS_IS: dict[type, type] = {

@@ -26,8 +26,8 @@ from memories.types import REGISTRY
 from memories.types.factual import TRIPLE, sentence
 
 # Rows go into the index this many at a time, or fewer if their terms have this many characters.
-ROWS_AT_A_TIME, CHARACTERS_AT_A_TIME = 5_000, 2_000_000
-FIRST_FETCHED, MOST_FETCHED = 4, 250
+ROWS_AT_A_TIME, CHARACTERS_AT_A_TIME = 5_000, 1_000_000
+FIRST_FETCHED, MOST_FETCHED = 2, 250
 TERMS = 5  # their place in a row
 REMEMBERED_FILTERS = 8
 

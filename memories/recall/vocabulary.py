@@ -10,7 +10,7 @@ from memories.arrays import Integers, Mask
 
 # Years of conversation have tens of thousands of terms, but one batch of logs or Chinese can bring millions.
 # Past this many, a term is kept as its 64-bit hash: a tenth of the room, and slower to look up.
-MOST_SPELLED = 300_000
+MOST_SPELLED = 200_000
 _BYTES_PER_TERM = 120  # a short string, its number and their dictionary slot
 
 
