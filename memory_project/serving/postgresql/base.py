@@ -1,6 +1,6 @@
 """Django's PostgreSQL backend, made to work behind a pooler and to outlast a server that is read-only."""
 
-import select
+import selectors
 import time
 from collections.abc import Callable
 from typing import Any
@@ -63,9 +63,9 @@ class DatabaseWrapper(base.DatabaseWrapper):
         """Between two statements, there is something to read only if the connection is being ended."""
         if self.connection.closed:
             return False
-        socket = select.poll()
-        socket.register(self.connection, select.POLLIN)
-        return not socket.poll(0)
+        with selectors.DefaultSelector() as selector:
+            selector.register(self.connection, selectors.EVENT_READ)
+            return not selector.select(0)
 
     def _leave_if_read_only(self, execute: Callable[..., Any], *statement: Any) -> Any:
         """A write that a read-only server refuses is an outage, not a bug."""
