@@ -139,6 +139,8 @@ def valid_until(memory: Memory) -> datetime | None:
 
 
 def _as_they_were(facts: Sequence[tuple[Memory, PastValue]]) -> Iterator[Memory]:
+    if not facts:
+        return
     by_revision = {value.revision_pk: (fact, value) for fact, value in facts}
     for portion in load_in_portions(Revision.objects.all(), list(by_revision)):
         for revision in portion:

@@ -1,14 +1,29 @@
 """Queries that the ORM builds once, for those that follow every write. It takes longer than the database."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from datetime import UTC, datetime
-from functools import cache
-from typing import Any
+from functools import cache, partial
+from typing import Any, NamedTuple
 
 from django.db import connection
 from django.db.models import QuerySet
 
 Argument = int | str | datetime
+
+
+class Compiled(NamedTuple):
+    sql: str
+    parameters: Sequence[Any]
+    # Turns a cursor's rows into those that the query would give.
+    convert: Callable[[Iterable[Any]], Iterable[Any]]
+
+
+def compiled(query: QuerySet[Any, Any]) -> Compiled:
+    """A `values_list` query, for running on a cursor."""
+    compiler: Any = query.query.get_compiler("default")
+    sql, parameters = compiler.as_sql()
+    converters = compiler.get_converters([column for column, *_ in compiler.select])
+    return Compiled(sql, parameters, partial(compiler.apply_converters, converters=converters))
 
 
 def prepared(build: Callable[..., QuerySet[Any, Any]]) -> Callable[..., list[Any]]:
@@ -19,24 +34,21 @@ def prepared(build: Callable[..., QuerySet[Any, Any]]) -> Callable[..., list[Any
     """
 
     @cache
-    def compile_for(kinds: tuple[type, ...]) -> tuple[str, list[Any], list[Any], Any, Any]:
+    def compile_for(kinds: tuple[type, ...]) -> tuple[Compiled, list[int | None]]:
         stand_ins = [_stand_in(kind, position) for position, kind in enumerate(kinds)]
-        compiler: Any = build(*stand_ins).query.get_compiler("default")
-        sql, parameters = compiler.as_sql()
-        converters = compiler.get_converters([column for column, *_ in compiler.select])
+        query = compiled(build(*stand_ins))
         adapted = [_adapted(each) for each in stand_ins]
-        positions = [adapted.index(each) if each in adapted else None for each in parameters]
-        return sql, list(parameters), positions, compiler, converters
+        return query, [adapted.index(each) if each in adapted else None for each in query.parameters]
 
     def rows(*arguments: Argument) -> list[Any]:
-        sql, parameters, positions, compiler, converters = compile_for(tuple(map(type, arguments)))
+        (sql, parameters, convert), positions = compile_for(tuple(map(type, arguments)))
         given = [
             fixed if position is None else _adapted(arguments[position])
             for fixed, position in zip(parameters, positions, strict=True)
         ]
         with connection.cursor() as cursor:
             cursor.execute(sql, given)
-            return list(compiler.apply_converters(cursor.fetchall(), converters))
+            return list(convert(cursor.fetchall()))
 
     return rows
 

@@ -16,7 +16,7 @@ from django.utils import timezone
 from memories import queries, sharing
 from memories.arrays import Integers
 from memories.database.expressions import EpochSeconds
-from memories.database.prepared import prepared
+from memories.database.prepared import compiled, prepared
 from memories.embeddings.model import embedding_model
 from memories.history import past_values
 from memories.models import Memory, Owner, Tombstone
@@ -116,14 +116,12 @@ _few_rows = prepared(_rows)
 
 def _streamed(query: Any) -> Iterator[Any]:
     """As `query.iterator()`, but a row may be a megabyte, so long ones are fetched a few at a time."""
-    compiler = query.query.get_compiler("default")
-    sql, parameters = compiler.as_sql()
-    converters = compiler.get_converters([column for column, *_ in compiler.select])
+    sql, parameters, convert = compiled(query)
     with connection.chunked_cursor() as cursor:
         cursor.execute(sql, parameters)
         count = FIRST_FETCHED
         while rows := cursor.fetchmany(count):
-            yield from compiler.apply_converters(rows, converters)
+            yield from convert(rows)
             fitting = count * CHARACTERS_AT_A_TIME // (1 + sum(len(row[TERMS]) for row in rows))
             count = min(1 + fitting, 4 * count, MOST_FETCHED)
 

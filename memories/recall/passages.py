@@ -73,8 +73,6 @@ class Passages:
         self._rarities = rarities or {}
         self._find_cosines = cosines
         self._wanted = set(self._rarities)
-        # Pieces share these strings. In Chinese, each would otherwise keep dozens of its own.
-        self._shared = {term: term for term in self._rarities}
         self._parts: dict[tuple[int, int, int], list[Piece]] = {}
 
     @property
@@ -125,6 +123,11 @@ class Passages:
     @cached_property
     def _cosines(self) -> Sequence[tuple[Span, float]]:
         return self._find_cosines()
+
+    @cached_property
+    def _shared(self) -> dict[str, str]:
+        """Pieces share these strings. In Chinese, each would otherwise keep dozens of its own."""
+        return {term: term for term in self._rarities}
 
     def _pieces(self, start: int, end: int, length: int, level: int = 0) -> list[Piece]:
         """Cuts that part of the text into sentences, and any that is over `length` into smaller pieces."""

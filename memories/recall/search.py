@@ -107,7 +107,7 @@ def _results(owner: Owner | None, shared: Sequence[Owner], ranking: Ranking) -> 
     live = {memory.pk: memory for memory in sharing.load_live(owner, shared, kinds)}
     accesses.catch_up(live.values())
     past = [(live[hit.pk], hit.past_version) for hit in ranking.hits if hit.past_version and hit.pk in live]
-    as_they_were = with_past_values(past) if past else {}
+    as_they_were = with_past_values(past)
     for hit in ranking.hits:
         if memory := as_they_were.get((hit.pk, hit.past_version)) if hit.past_version else live.get(hit.pk):
             excerpts = Excerpts(memory, ranking.rarities, hit.passage_cosines)
