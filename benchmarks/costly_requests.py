@@ -111,6 +111,12 @@ class Data:
         return str(self.store(notes, at_once=10)["user_id"])
 
     @cached_property
+    def huge_numbers(self) -> str:
+        """Written out in full, as PostgreSQL's `jsonb` would, they take fifty times the room."""
+        notes = (note(f"kayak {n}", metadata={"v": [1e300] * 36_000}) for n in self.some(100))
+        return str(self.store(notes, at_once=10)["user_id"])
+
+    @cached_property
     def heavy_fact(self) -> Json:
         values = ({**FACT, "object_value": f"City {n}"} for n in self.some(1_000))
         fact = self.store([{**FACT, "object_value": "Paris", "metadata": self.heavy}])
@@ -258,6 +264,9 @@ CASES: dict[str, Callable[[Data], Call]] = {
         "/v3/memories/search/", filters={"user_id": data.long_notes}, query="kayak", top_k=100, threshold=0.0
     ),
     "A context of a million tokens from them": lambda data: context(data.long_notes, query="kayak"),
+    "A recall of 100 notes that each hold 36,000 huge numbers": lambda data: post(
+        f"{API}/recall", user_id=data.huge_numbers, query="kayak", limit=100
+    ),
     "A context of a million tokens from 800 large tasks": lambda data: context(data.tasks),
     "A first recall among 16 MiB of Chinese": lambda data: post(
         f"{API}/recall",

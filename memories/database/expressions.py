@@ -37,19 +37,29 @@ class Condition(VendorFunc):
     output_field = models.BooleanField()
 
 
-class IsJsonObject(Condition):
+class JsonCondition(Condition):
+    """PostgreSQL has each of its functions twice, named for the column's type: `json` or `jsonb`."""
+
+    def as_postgresql(self, compiler: SQLCompiler, connection: BaseDatabaseWrapper, **extra: Any) -> Sql:
+        (column,) = self.get_source_fields()
+        return super().as_postgresql(compiler, connection, json=column.db_type(connection), **extra)
+
+
+class IsJsonObject(JsonCondition):
     sqlite_template = "(json_type(%(expressions)s) = 'object')"
-    postgresql_template = "(jsonb_typeof(%(expressions)s) = 'object')"
+    postgresql_template = "(%(json)s_typeof(%(expressions)s) = 'object')"
 
 
-class IsJsonArray(Condition):
+class IsJsonArray(JsonCondition):
     sqlite_template = "(json_type(%(expressions)s) = 'array')"
-    postgresql_template = "(jsonb_typeof(%(expressions)s) = 'array')"
+    postgresql_template = "(%(json)s_typeof(%(expressions)s) = 'array')"
 
 
-class IsFilledJsonArray(Condition):
+class IsFilledJsonArray(JsonCondition):
     sqlite_template = "(json_array_length(%(expressions)s) > 0)"
-    postgresql_template = "(jsonb_typeof(%(expressions)s) = 'array' AND %(expressions)s <> '[]'::jsonb)"
+    postgresql_template = (
+        "(%(json)s_typeof(%(expressions)s) = 'array' AND %(expressions)s::jsonb <> '[]'::jsonb)"
+    )
 
 
 class IsNotBlank(Condition):

@@ -12,6 +12,10 @@ from memories.text.json_text import parse_json
 UNPARSED = "_unparsed"
 
 
+def _compact(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+
+
 class ParsedOnUse(DeferredAttribute):
     """Gives a value that `fetch` left as text. It is not kept: parsed, it may be forty times as large."""
 
@@ -22,22 +26,32 @@ class ParsedOnUse(DeferredAttribute):
 
 
 class LongJSONField(models.JSONField):
-    """JSON of a client's own, which may be long. To the database and to migrations it is a `JSONField`."""
+    """JSON of a client's own, which may be long, and comes back as it was sent.
+
+    On PostgreSQL it is `json`, since `jsonb` reorders keys and writes 1e300 out in 301 digits. That type has
+    no operators for Django's lookups, so filter with `passes`.
+    """
 
     descriptor_class = ParsedOnUse
+
+    def db_type(self, connection: Any) -> str | None:
+        return "json" if connection.vendor == "postgresql" else super().db_type(connection)
+
+    def get_db_prep_value(self, value: Any, connection: Any, prepared: bool = False) -> str:
+        return _compact(value)
+
+    def select_format(self, compiler: Any, sql: str, params: Any) -> Any:
+        """As text, or else psycopg would parse it."""
+        return f"({sql})::text" if compiler.connection.vendor == "postgresql" else sql, params
 
     def from_db_value(self, value: Any, expression: Any, connection: Any) -> Any:
         if isinstance(expression, Col) and value is not None:
             return parse_json(value)
         return super().from_db_value(value, expression, connection)  # a key's value may not be JSON
 
-    def deconstruct(self) -> Any:
-        name, _, arguments, options = super().deconstruct()
-        return name, "django.db.models.JSONField", arguments, options
-
 
 class VerbatimJSONField(models.TextField[Any, Any]):
-    """JSON that comes back as it was sent. PostgreSQL's jsonb reorders keys and respells numbers."""
+    """As `LongJSONField`, in a text column: the database neither checks it nor filters by it."""
 
     descriptor_class = ParsedOnUse
     # Without these, django-stubs takes the values for text.
@@ -51,7 +65,7 @@ class VerbatimJSONField(models.TextField[Any, Any]):
         return value
 
     def get_prep_value(self, value: Any) -> str | None:
-        return None if value is None else json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+        return None if value is None else _compact(value)
 
 
 class Picked(models.Func):

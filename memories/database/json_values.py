@@ -94,7 +94,7 @@ class Passes(models.Lookup[Any]):
         comparison: Comparison = self.rhs
         kind = kind_of(comparison.operands[0])
         # Joining makes a list of a lone value, and leaves a list as it is.
-        items = f"'[]'::jsonb || ({column}{' -> %s::text' * len(comparison.path)})"
+        items = f"'[]'::jsonb || ({column}{' -> %s::text' * len(comparison.path)})::jsonb"
         value = f"(item #>> '{{}}'){POSTGRESQL_CASTS[kind]}"
         passing, operands = comparison.sql(value, connection)
         test = f"CASE WHEN jsonb_typeof(item) = '{kind}' THEN {passing} END"

@@ -2,6 +2,7 @@ from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
+from memories.database.fields import LongJSONField
 from memories.models.constraints import filled_json_array, json_object, one_of
 from memories.models.memory import Memory, new_id
 from memories.models.tenants import Owner
@@ -41,7 +42,7 @@ class Extraction(models.Model):
     dropped = models.JSONField(default=dict, blank=True)
 
     # Given to every memory: the importance, and perhaps an agent, tags and metadata.
-    shared_fields = models.JSONField(default=dict, blank=True)
+    shared_fields = LongJSONField(default=dict, blank=True)
     dialog = models.TextField(blank=True)
 
     class Meta:

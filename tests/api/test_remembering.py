@@ -131,3 +131,24 @@ def test_a_batch_makes_a_fixed_number_of_queries(api, django_assert_max_num_quer
 
     with django_assert_max_num_queries(30):
         api.batch(memories)
+
+
+@pytest.mark.parametrize(
+    ("kind", "field"),
+    [("semantic", "metadata"), ("working", "task_context"), ("session", "conversation_state")],
+)
+def test_json_comes_back_as_it_was_sent(api, kind, field):
+    sent = {"zebra": [1e300, 1e-300, 1e22, -0.0, 1.0, 10**30], "a": "札幌"}
+    memory = api.remember(kind, id="sem_0001", **{field: sent})
+
+    (recalled,) = api.recall(memory["content"])
+
+    for stored in (api.read(memory), *api.list(), recalled["memory"]):
+        assert json.dumps(stored[field]) == json.dumps(sent)
+    assert api.remember(kind, id="sem_0001", **{field: sent})["outcome"] == "unchanged"
+
+
+def test_a_number_with_an_exponent_is_no_change_when_it_is_sent_again(api):
+    outcomes = [api.remember(external_id="doc", metadata={"v": [1e22, -0.0]})["outcome"] for _ in range(2)]
+
+    assert outcomes == ["created", "unchanged"]

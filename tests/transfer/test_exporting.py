@@ -44,6 +44,15 @@ def test_an_export_comes_back_whole(api, tenant, bring, monkeypatch):
     refusal(api.try_remember("session"), 409)
 
 
+def test_an_export_with_many_huge_numbers_comes_back(api, tenant, bring):
+    api.remember(metadata={"v": [1e300] * 1000})
+    before = exported(tenant)
+    empty(tenant)
+
+    assert bring(before, user=None).problems == []
+    assert exported(tenant) == before
+
+
 def test_importing_an_export_again_changes_nothing(api, tenant, bring):
     populate(api)
     before = rows()

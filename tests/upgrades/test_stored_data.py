@@ -78,6 +78,29 @@ def test_a_database_opens_whole(store, release):
     assert_whole(store, export)
 
 
+@pytest.mark.parametrize(
+    ("pk", "table", "field"),
+    [
+        (7, "memories_memory", "metadata"),
+        (7, "memories_workingmemory", "task_context"),
+        (8, "sessions_app_sessionmemory", "conversation_state"),
+    ],
+)
+def test_numbers_that_jsonb_wrote_out_in_full_are_short_again(store, pk, table, field):
+    load_dump(store, RELEASES / "0.1.0")
+    sent = json.dumps({"v": [1e300] * 1000})
+    key = "id" if field == "metadata" else "memory_ptr_id"
+    sql(store, f"UPDATE {table} SET {field} = '{sent}' WHERE {key} = {pk}")
+    revised = f"""replace(state, '"{field}":{{}}', '"{field}":{sent}')"""
+    sql(store, f"UPDATE memories_revision SET state = {revised} WHERE memory_id = {pk}")
+
+    export = store.run("export").stdout
+
+    assert "0" * 300 not in export
+    # In the memory, and in its revision.
+    assert export.count("1e+300") == 2000
+
+
 @every_release
 def test_an_export_imports_whole(store, release):
     store.run("import", str(release / "sqlite.jsonl"))
