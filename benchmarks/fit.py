@@ -98,7 +98,7 @@ def candidates(user: User) -> Iterator[tuple[Question, Any, list[int]]]:
     asked = [question for question in user.questions if question.evidence]
     with indexes.use(owner) as loaded:
         for question in asked[:: len(asked) // MOST_QUESTIONS + 1]:
-            embedded = embedding_model.embed_query(question.text)
+            embedded = embedding_model.begin_query(question.text)
             if scene := loaded.index.scene(Search(question.text, timezone.now(), 10, embedded=embedded)):
                 found = shortlist(scene)
                 yield question, found, [position[pk] for pk in found.of(scene.rows.pk).tolist()]

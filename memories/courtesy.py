@@ -65,6 +65,11 @@ def give_way(size: int) -> None:
         request.resumed = time.monotonic()
 
 
+def is_busy() -> bool:
+    """Whether this process has several requests to answer."""
+    return len(_ordinary) > 1
+
+
 def _any_ordinary(now: float) -> bool:
     with _changed:
         return any(now - ORDINARY_SECONDS < each.began <= now for each in _ordinary)

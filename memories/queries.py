@@ -38,9 +38,9 @@ def get_tenant(name: str) -> Tenant:
     raise NotFound(f"There is no tenant named {name!r}.", field="tenant", value=name)
 
 
-def find_owner(tenant: Tenant, user_id: str) -> Owner | None:
+def find_owner(tenant: Tenant, user_id: str, *, lock: bool = False) -> Owner | None:
     """None for a user who has stored nothing. Reading never creates an owner."""
-    for owner in fetch(Owner, tenant=[tenant.pk], user_id=[user_id]):
+    for owner in fetch(Owner, tenant=[tenant.pk], user_id=[user_id], lock=lock):
         owner.tenant = tenant
         return owner
     return None
@@ -88,11 +88,16 @@ def load_picked(owner: Owner, picked: Memories) -> list[Memory]:
 
 def load_live(owners: Sequence[Owner], type_names: Mapping[int, str]) -> list[Memory]:
     """Of memories whose primary keys and types are known, those that are live and these owners'."""
+    return [memory for memory in load_known(owners, type_names, defer="terms") if memory.is_live]
+
+
+def load_known(owners: Sequence[Owner], type_names: Mapping[int, str], *, defer: str = "") -> list[Memory]:
+    """As `load_picked`, and several times faster, for memories whose primary keys and types are known."""
     memories: list[Memory] = []
     for name in set(type_names.values()):
         pks = [pk for pk, its_type in type_names.items() if its_type == name]
-        memories += fetch(REGISTRY[name].model, *REGISTRY[name].related, defer="terms", pk=pks)
-    return [memory for memory in _owned_by(owners, memories) if memory.is_live]
+        memories += fetch(REGISTRY[name].model, *REGISTRY[name].related, defer=defer, pk=pks)
+    return _owned_by(owners, memories)
 
 
 def _owned_by(owners: Sequence[Owner], memories: Iterable[Memory]) -> list[Memory]:

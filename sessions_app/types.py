@@ -5,6 +5,8 @@ from django.db.models import Q
 from django.utils import timezone
 
 from memories import limits
+from memories.database.bulk import update_rows
+from memories.database.fetch import fetch
 from memories.errors import Conflict, Invalid, InvalidState
 from memories.models import Owner
 from memories.schemas.validation import refuse_fixed_fields
@@ -68,7 +70,8 @@ class Message(MemoryType[SessionMemory]):
 
     def load_related(self, owner: Owner, memories: Sequence[SessionMemory]) -> None:
         """Give each message its session, which the first message creates."""
-        sessions = {s.key: s for s in owner.sessions.filter(key__in={m.session.key for m in memories})}
+        keys = list({message.session.key for message in memories})
+        sessions = {session.key: session for session in fetch(Session, owner=[owner.pk], key=keys)}
         new: dict[str, Session] = {}
         for message in memories:
             if (key := message.session.key) not in sessions:
@@ -96,9 +99,10 @@ class Message(MemoryType[SessionMemory]):
 
     def after_create(self, memories: Sequence[SessionMemory]) -> None:
         now = timezone.now()
-        for session in {message.session for message in memories}:
+        sessions = list({message.session for message in memories})
+        for session in sessions:
             session.updated_at = now
-            session.save(update_fields=["last_sequence", "updated_at"])
+        update_rows(Session, sessions, "last_sequence", "updated_at")
 
     def check_change(self, memory: SessionMemory, changes: Values) -> None:
         refuse_fixed_fields(changes, ("session_id", "interaction_sequence"))

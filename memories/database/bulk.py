@@ -7,8 +7,10 @@ from operator import attrgetter
 from typing import Any
 
 from django.db import connections, models
+from django.db.backends.utils import CursorWrapper
 
 from memories.database.batches import batched
+from memories.database.prepared import preparing_cursor
 
 # Preparing a row copies its JSON as text, and a statement copies all of its text several times.
 PREPARED_AT_ONCE, ROWS_AT_ONCE, CHARACTERS_AT_ONCE = 20, 100, 250_000
@@ -54,7 +56,7 @@ def insert_rows(model: type[models.Model], instances: Sequence[models.Model]) ->
     marks, returning = f"({', '.join(['%s'] * len(fields))})", quote(str(model._meta.pk.column))
     step = min(max(connection.ops.bulk_batch_size(fields, list(instances)), 1), ROWS_AT_ONCE)
     pks: list[int] = []
-    with connection.cursor() as cursor:
+    with _cursor_for(instances) as cursor:
         for some in _rows(fields, instances, step):
             values = ", ".join([marks] * len(some))
             cursor.execute(f"{insert} VALUES {values} RETURNING {returning}", list(chain.from_iterable(some)))
@@ -80,17 +82,21 @@ def update_inherited(
     parent: type[models.Model], children: Sequence[models.Model], *, skip: Collection[str]
 ) -> None:
     """Save instances of `parent`'s child models, all but the fields in `skip`."""
-    connection = connections["default"]
-    quote = connection.ops.quote_name
     for model in (parent, *dict.fromkeys(child._meta.model for child in children)):
-        instances = [child for child in children if isinstance(child, model)]
         pk, own = model._meta.pk, model._meta.local_concrete_fields
-        fields = [field for field in own if field is not pk and field.name not in skip]
-        assignments = ", ".join(f"{quote(str(field.column))} = %s" for field in fields)
-        update = f"UPDATE {quote(model._meta.db_table)} SET {assignments} WHERE {quote(str(pk.column))} = %s"
-        for rows in _rows([*fields, pk], instances, ROWS_AT_ONCE):
-            with connection.cursor() as cursor:
-                cursor.executemany(update, rows)
+        names = [field.name for field in own if field is not pk and field.name not in skip]
+        update_rows(model, [child for child in children if isinstance(child, model)], *names)
+
+
+def update_rows(model: type[models.Model], instances: Sequence[models.Model], *names: str) -> None:
+    """As `save(update_fields=names)` of each, for fields of the model's own table."""
+    quote, pk = connections["default"].ops.quote_name, model._meta.pk
+    fields: list[Any] = [model._meta.get_field(name) for name in names]
+    assignments = ", ".join(f"{quote(field.column)} = %s" for field in fields)
+    update = f"UPDATE {quote(model._meta.db_table)} SET {assignments} WHERE {quote(str(pk.column))} = %s"
+    for rows in _rows([*fields, pk], instances, ROWS_AT_ONCE):
+        with _cursor_for(instances) as cursor:
+            cursor.executemany(update, rows)
 
 
 def clear_changed_values(model: type[models.Model], field: str, kept: Mapping[int, object]) -> None:
@@ -99,6 +105,11 @@ def clear_changed_values(model: type[models.Model], field: str, kept: Mapping[in
     stored = rows.filter(pk__in=kept).values_list("pk", field)
     leaving = [pk for pk, value in stored if value not in (None, kept[pk])]
     rows.filter(pk__in=leaving).update(**{field: None})
+
+
+def _cursor_for(instances: Sequence[models.Model]) -> CursorWrapper:
+    """Only the statements of a single write are the same each time."""
+    return preparing_cursor() if len(instances) == 1 else connections["default"].cursor()
 
 
 def _rows(fields: Sequence[Any], instances: Sequence[models.Model], most: int) -> Iterator[list[Any]]:

@@ -41,7 +41,7 @@ class JsonCondition(Condition):
     """PostgreSQL has each of its functions twice, named for the column's type: `json` or `jsonb`."""
 
     def as_postgresql(self, compiler: SQLCompiler, connection: BaseDatabaseWrapper, **extra: Any) -> Sql:
-        (column,) = self.get_source_fields()
+        column: Any = self.get_source_fields()[0]
         return super().as_postgresql(compiler, connection, json=column.db_type(connection), **extra)
 
 

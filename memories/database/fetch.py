@@ -1,4 +1,4 @@
-"""Fetching rows by exact values, for the few queries that every recall makes.
+"""Fetching rows by exact values, for the few queries that every recall or write makes.
 
 The ORM takes several times as long to build such a query, and to turn its rows into instances, as the
 database takes to answer it. Here it builds each one once.
@@ -15,6 +15,7 @@ from django.db.models.base import ModelState
 from django.db.models.functions import Cast
 
 from memories.database.fields import UNPARSED, ParsedOnUse
+from memories.database.prepared import preparing_cursor
 
 LONG_JSON = 2_000  # characters
 
@@ -22,16 +23,19 @@ Row = TypeVar("Row", bound=models.Model)
 Among = Mapping[str, Sequence[str | int]]
 
 
-def fetch(model: type[Row], *related: str, defer: str = "", **among: Sequence[str | int]) -> list[Row]:
+def fetch(
+    model: type[Row], *related: str, defer: str = "", lock: bool = False, **among: Sequence[str | int]
+) -> list[Row]:
     """As `model.objects.select_related(*related).defer(defer).filter(field__in=values, …)`, in no order.
 
     The fields are of the model's own table, none is given no values, and the relations cannot be null.
-    Rows that point at the same related row share one instance of it.
+    Rows that point at the same related row share one instance of it. `lock` is as
+    `select_for_update(no_key=True)`.
     """
+    ending = "FOR NO KEY UPDATE" if lock and connection.vendor == "postgresql" else ""
     select, own, others = _select(model, related, defer)
-    # SQLite keeps every statement prepared by itself.
-    with getattr(connection, "preparing_cursor", connection.cursor)() as cursor:
-        rows = _rows(cursor, select, model, among)
+    with preparing_cursor() as cursor:
+        rows = _rows(cursor, select, model, among, ending)
     instances = [own.read(row) for row in rows]
     for relation, columns in others.items():
         known: dict[int, models.Model] = {}

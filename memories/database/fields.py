@@ -25,6 +25,12 @@ class ParsedOnUse(DeferredAttribute):
         return super().__get__(instance, cls)
 
 
+def parse_now(instance: models.Model) -> None:
+    """For an instance whose values will be read many times, or changed."""
+    unparsed = vars(instance).pop(UNPARSED, {})
+    vars(instance).update({name: parse_json(text) for name, text in unparsed.items()})
+
+
 class LongJSONField(models.JSONField):
     """JSON of a client's own, which may be long, and comes back as it was sent.
 

@@ -6,6 +6,7 @@ from functools import cache, partial
 from typing import Any, NamedTuple
 
 from django.db import connection
+from django.db.backends.utils import CursorWrapper
 from django.db.models import QuerySet
 
 Argument = int | str | datetime
@@ -16,6 +17,12 @@ class Compiled(NamedTuple):
     parameters: Sequence[Any]
     # Turns a cursor's rows into those that the query would give.
     convert: Callable[[Iterable[Any]], Iterable[Any]]
+
+
+def preparing_cursor() -> CursorWrapper:
+    """For a statement that is run again and again. SQLite keeps every statement prepared by itself."""
+    cursor: CursorWrapper = getattr(connection, "preparing_cursor", connection.cursor)()
+    return cursor
 
 
 def compiled(query: QuerySet[Any, Any]) -> Compiled:

@@ -6,8 +6,10 @@ crash nor a change of model loses anything.
 
 import logging
 from collections.abc import Sequence
+from concurrent.futures import Future, wait
 from datetime import timedelta
 from itertools import accumulate, pairwise
+from typing import NamedTuple
 
 from django.db import DatabaseError, connection, transaction
 from django.db.models import BigIntegerField, Case, Exists, F, OuterRef, QuerySet, When
@@ -15,6 +17,7 @@ from django.utils import timezone
 
 from memories import queries
 from memories.embeddings.base import Embedder, EmbedderError, TextFailed, TextRefused, quantise
+from memories.embeddings.meanwhile import meanwhile
 from memories.embeddings.model import embedding_model
 from memories.models import Memory, Owner, Vector
 from memories.queues import EMBEDDING_LINE, queue_once
@@ -23,9 +26,11 @@ from memories.types import type_of
 logger = logging.getLogger(__name__)
 
 INLINE_BYTES = 1_000
+# How long a write may hold its lock for a vector that is nearly ready.
+LOCKED_WAIT_SECONDS = 0.01
 # A text that was set aside is tried again after as long as it has existed, so each wait is twice the last.
 SHORTEST_WAIT, LONGEST_WAIT = timedelta(minutes=1), timedelta(hours=6)
-# Written out, since every single write waits for these and the ORM takes longer to build than to run them.
+# Written out, since a single write may wait for these and the ORM takes longer to build than to run them.
 RAISE_COUNTER = "UPDATE memories_owner SET counter = counter + 1 WHERE id = %s RETURNING counter"
 RESTAMP = "UPDATE memories_memory SET stamp = %s WHERE id = %s"
 
@@ -54,16 +59,44 @@ def owners_to_embed() -> QuerySet[Owner]:
     )
 
 
-def embed_after_commit(owner: Owner, *, new: Sequence[Memory], changed: Sequence[Memory]) -> None:
-    live = [memory for memory in (*new, *changed) if memory.is_live]
-    if live and embedding_model.name:
-        transaction.on_commit(lambda: _embed_or_queue(owner, live, new=not changed))
+class HeadStart(NamedTuple):
+    """A vector that was begun before its write, so that one transaction can store both."""
+
+    text: str
+    rows: Future[list[bytes]]
 
 
-def _embed_or_queue(owner: Owner, memories: Sequence[Memory], *, new: bool) -> None:
+def head_start(memory: Memory) -> HeadStart | None:
+    """For a single write that has no lock yet. No endpoint is called for what may never be stored."""
+    embedder, text = embedding_model.loaded, _text(memory)
+    if not (embedder and embedder.is_local and _is_short(text)) or connection.in_atomic_block:
+        return None
+    return HeadStart(text, meanwhile(lambda: _rows(embedder, [text], urgent=True)[0]))
+
+
+def embed_written(
+    owner: Owner, *, new: Sequence[Memory], changed: Sequence[Memory], begun: HeadStart | None
+) -> None:
+    """Call it in the write's transaction. What is not ready by then follows the commit."""
+    if not (embedding_model.name and (live := [memory for memory in (*new, *changed) if memory.is_live])):
+        return
+    # A draft that was merged into a stored memory may have left it with another text.
+    rows = begun.rows if begun and len(live) == 1 and _text(live[0]) == begun.text else None
+    if rows and wait([rows], LOCKED_WAIT_SECONDS).done:
+        _put([_vector(live[0], rows.result())])
+    else:
+        transaction.on_commit(lambda: _embed_or_queue(owner, live, rows, new=not changed))
+
+
+def _embed_or_queue(
+    owner: Owner, memories: Sequence[Memory], begun: Future[list[bytes]] | None, *, new: bool
+) -> None:
     """The write is committed, so nothing that goes wrong here may reach the writer."""
     try:
-        is_short = len(memories) == 1 and len(_text(memories[0]).encode()) <= INLINE_BYTES
+        if begun:
+            _save(owner, [_vector(memories[0], begun.result())])
+            return
+        is_short = len(memories) == 1 and _is_short(_text(memories[0]))
         if is_short and ((not new and _has_vector(memories[0])) or _embed_now(owner, memories)):
             return
         if not owner.awaits_vectors_since:
@@ -81,7 +114,8 @@ def request_embedding() -> None:
 
 def embed(embedder: Embedder, owner: Owner, memories: Sequence[Memory], *, urgent: bool = False) -> None:
     """Embed some of an owner's memories, outside any transaction, and save what is still current."""
-    _save(owner, _vectors(embedder, memories, urgent=urgent))
+    rows = _rows(embedder, list(map(_text, memories)), urgent=urgent)
+    _save(owner, list(map(_vector, memories, rows)))
 
 
 def set_aside(owner: Owner, memory: Memory, error: TextFailed) -> None:
@@ -122,12 +156,17 @@ def _text(memory: Memory) -> str:
     return type_of(memory).prose(memory)
 
 
-def _vectors(embedder: Embedder, memories: Sequence[Memory], *, urgent: bool) -> list[Vector]:
-    passages = [embedder.passages(_text(memory)) for memory in memories]
-    every = [passage for of_memory in passages for passage in of_memory]
+def _is_short(text: str) -> bool:
+    return len(text.encode()) <= INLINE_BYTES
+
+
+def _rows(embedder: Embedder, texts: Sequence[str], *, urgent: bool) -> list[list[bytes]]:
+    """For each text, the vector of each of its passages."""
+    passages = [embedder.passages(text) for text in texts]
+    every = [passage for of_text in passages for passage in of_text]
     rows = [row.tobytes() for row in quantise(embedder.embed(every, urgent=urgent))] if every else []
     spans = pairwise(accumulate(map(len, passages), initial=0))
-    return [_vector(memory, rows[start:end]) for memory, (start, end) in zip(memories, spans, strict=True)]
+    return [rows[start:end] for start, end in spans]
 
 
 def _vector(memory: Memory, rows: list[bytes]) -> Vector:
@@ -151,11 +190,15 @@ def _save(owner: Owner, vectors: list[Vector]) -> None:
     rows = Memory.objects.filter(pk__in=[vector.memory_id for vector in vectors])
     hashes = dict(rows.values_list("pk", "text_hash"))
     current = [vector for vector in vectors if hashes.get(vector.memory_id) == vector.text_hash]
+    _put(current)
+    with connection.cursor() as cursor:
+        cursor.executemany(RESTAMP, [(owner.counter, vector.memory_id) for vector in current])
+
+
+def _put(vectors: list[Vector]) -> None:
     Vector.objects.bulk_create(
-        current,
+        vectors,
         update_conflicts=True,
         unique_fields=["memory", "model"],
         update_fields=["text_hash", "passages", "data", "retry_at"],
     )
-    with connection.cursor() as cursor:
-        cursor.executemany(RESTAMP, [(owner.counter, vector.memory_id) for vector in current])

@@ -39,6 +39,7 @@ class EmbeddedQuery(NamedTuple):
 
 class Embedder(Protocol):
     baseline: float  # the cosine that this model gives to unrelated texts
+    is_local: bool  # it runs in this process
 
     def passages(self, text: str) -> list[str]:
         """The text in pieces that the model takes whole, without those that it cannot read."""

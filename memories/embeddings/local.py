@@ -22,6 +22,8 @@ _WORD = regex.compile(r"\w+")
 class LocalEmbedder:
     """Texts go through one at a time: in an 8-bit model, the texts of a batch affect each other."""
 
+    is_local = True
+
     def __init__(self, folder: Path, graph: Path) -> None:
         self._recipe = read_recipe(folder)
         self._session = _open(graph)

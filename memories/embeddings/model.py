@@ -5,11 +5,13 @@ import logging
 import os
 import threading
 import time
+from collections.abc import Callable
 from enum import StrEnum
 
 from django.conf import settings
 
 from memories.embeddings.base import EmbeddedQuery, Embedder, EmbedderError, TextFailed
+from memories.embeddings.meanwhile import meanwhile
 
 logger = logging.getLogger(__name__)
 
@@ -44,6 +46,11 @@ class EmbeddingModel:
         name: str | None = settings.EMBEDDER.model
         return name
 
+    @property
+    def loaded(self) -> Embedder | None:
+        """The model, if it is there without any wait."""
+        return self._embedder
+
     def status(self) -> dict[str, str]:
         self.start()
         with self._changed:
@@ -77,8 +84,17 @@ class EmbeddingModel:
             self._loader.join(seconds)
         return self._embedder
 
-    def embed_query(self, text: str) -> EmbeddedQuery | None:
-        embedder = self.current()
+    def begin_query(self, text: str) -> Callable[[], EmbeddedQuery | None]:
+        """Begin to embed a query. What this returns waits for the result.
+
+        An endpoint is waited for here: the caller goes on to lock an index, and must not hold it for seconds.
+        """
+        if (embedder := self.current()) and embedder.is_local:
+            return meanwhile(lambda: self._embed_query(embedder, text)).result
+        embedded = self._embed_query(embedder, text)
+        return lambda: embedded
+
+    def _embed_query(self, embedder: Embedder | None, text: str) -> EmbeddedQuery | None:
         try:
             return embedder.embed_query(text) if embedder else None
         except TextFailed:

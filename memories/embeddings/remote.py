@@ -32,6 +32,8 @@ _BY_STATUS = {400: TextRefused, 413: TextRefused, 422: TextRefused, 429: Embedde
 
 
 class RemoteEmbedder:
+    is_local = False
+
     def __init__(self, model: str, url: str, key: str) -> None:
         self._model = model
         self._prefixes = known_prefixes(model)

@@ -18,7 +18,7 @@ from datetime import datetime
 from django.db import IntegrityError, transaction
 from django.utils import timezone
 
-from memories import history
+from memories import history, queries
 from memories.actors import Actor, Via
 from memories.database.bulk import (
     clear_changed_values,
@@ -26,7 +26,9 @@ from memories.database.bulk import (
     insert_inherited,
     insert_rows,
     update_inherited,
+    update_rows,
 )
+from memories.database.fetch import fetch
 from memories.database.portions import keys_of, load_in_portions
 from memories.embeddings import backlog
 from memories.errors import NotFound
@@ -181,7 +183,7 @@ class Ledger(Lookups):
 
     # Saving
 
-    def save(self) -> None:
+    def save(self, begun: backlog.HeadStart | None = None) -> None:
         if not (self._new or self._changed or self._removed):
             self._save_statements()
             return
@@ -204,11 +206,11 @@ class Ledger(Lookups):
             Tombstone(owner=self.owner, memory_pk=pk, stamp=self.stamp) for pk in self._removed
         )
         self.owner.counter = self.stamp
-        self.owner.save(update_fields=["counter"])
+        update_rows(Owner, [self.owner], "counter")
         self._save_statements()
         # An import asks for its vectors once, at its end, and never loads the model itself.
         if self.actor.via is not Via.IMPORT:
-            backlog.embed_after_commit(self.owner, new=new, changed=changed)
+            backlog.embed_written(self.owner, new=new, changed=changed, begun=begun)
 
     def _save_statements(self) -> None:
         said = {(memory.pk, message_id): gist for memory, message_id, gist in self._said}
@@ -239,13 +241,14 @@ def _free_old_keys(changed: list[Memory]) -> None:
 
 def lock_owner(owner_pk: int) -> Owner:
     """Writes to one owner take turns. (On SQLite all writes do: a transaction begins by taking the lock.)"""
-    try:
-        return Owner.objects.select_for_update(no_key=True).get(pk=owner_pk)
-    except Owner.DoesNotExist:
-        raise NotFound("This user has been erased.", field="user_id") from None
+    for owner in fetch(Owner, pk=[owner_pk], lock=True):
+        return owner
+    raise NotFound("This user has been erased.", field="user_id")
 
 
 def lock_or_create_owner(tenant: Tenant, user_id: str) -> Owner:
+    if owner := queries.find_owner(tenant, user_id, lock=True):
+        return owner
     owners = tenant.owners.select_for_update(no_key=True)
     while True:
         try:

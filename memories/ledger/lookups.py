@@ -8,10 +8,12 @@ from django.db.models import Q
 
 from memories import limits, queries
 from memories.database.fetch import exists, fetch
-from memories.database.portions import keys_of, portions
+from memories.database.fields import parse_now
+from memories.database.portions import portions
 from memories.errors import Conflict
 from memories.models import FactualMemory, Memory, Owner, Review, ReviewStatus
 from memories.quota import Quota
+from memories.schemas.values import MEMORY_ID
 from memories.types import type_of
 
 LOOKUP_COLUMNS = ("public_id", "external_id", "slot", "claim")
@@ -30,6 +32,8 @@ class Lookups:
         self._fetched: set[tuple[str, str]] = set()
         self._quota = quota
         self._loaded: set[int] = set()
+        # Of every memory that has been listed, by its primary key.
+        self._type_names: dict[int, str] = {}
         # The primary keys in each slot, by the claim that they make (None: any) and whether they are held.
         self._listed: dict[tuple[str | None, str | None, bool], list[int]] = defaultdict(list)
         # For `facts_about`: the primary keys in a slot, by the thing that their value names.
@@ -45,7 +49,8 @@ class Lookups:
         rows = Memory.objects.filter(**{f"{column}__in": wanted})
         if column == "external_id":
             rows = rows.filter(owner=self.owner, external_id__isnull=False, deleted_at=None)
-        self._load_keys(keys_of(rows))
+        self._type_names |= (found := dict(rows.values_list("pk", "memory_type")))
+        self._load_keys(list(found))
 
     def prefetch_slots(self, slots: Iterable[str | None], claims: Collection[str] = ()) -> None:
         """Load the first few memories of each slot, and of those in it that make one of these claims.
@@ -58,9 +63,10 @@ class Lookups:
         kept = Q(deleted_at=None) | Q(review_status=ReviewStatus.APPROVED)
         rows = Memory.objects.filter(kept, slot__in=wanted, slot__isnull=False)
         first: set[int] = set()
-        for pk, slot, claim, held, deleted_at in sorted(
-            rows.values_list("pk", "slot", "claim", "held", "deleted_at")
+        for pk, type_name, slot, claim, held, deleted_at in sorted(
+            rows.values_list("pk", "memory_type", "slot", "claim", "held", "deleted_at")
         ):
+            self._type_names[pk] = type_name
             if deleted_at:
                 first.add(pk)
                 continue
@@ -79,7 +85,10 @@ class Lookups:
         pks = [pk for pk in pks if pk not in self._loaded]
         self._loaded.update(pks)
         for portion in portions(Memory, pks):
-            memories = self.load(Memory.objects.filter(pk__in=portion).order_by("pk"))
+            found = queries.load_known([self.owner], {pk: self._type_names[pk] for pk in portion})
+            for memory in found:
+                parse_now(memory)
+            memories = [self._know(memory) for memory in sorted(found, key=lambda memory: memory.pk)]
             if self._quota and len(portion) < len(pks):
                 self._quota.spend([type_of(memory).values(memory) for memory in memories])
 
@@ -150,9 +159,12 @@ class Lookups:
 
     def get(self, memory_id: str, *, forgotten_too: bool = False, version: int | None = None) -> Memory:
         """`forgotten_too` finds withdrawn ones too. With `version`, raise Conflict if it is at another."""
-        memory = self._known.get(memory_id)
-        memory = memory or self._know(queries.get_memory(queries.memories_of(self.owner), memory_id))
-        if memory.is_expired or ((memory.deleted_at or memory.withdrawn_at) and not forgotten_too):
+        memory = self.find_by_id(memory_id) if MEMORY_ID.fullmatch(memory_id) else None
+        if (
+            not memory
+            or memory.is_expired
+            or ((memory.deleted_at or memory.withdrawn_at) and not forgotten_too)
+        ):
             raise queries.no_such_memory()
         if version is not None and version != memory.version:
             raise Conflict(

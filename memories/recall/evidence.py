@@ -65,30 +65,29 @@ class Evidence:
     words: list[Word]
 
 
-def gather(
-    query: Query,
-    embedded: EmbeddedQuery | None,
-    rows: Rows,
-    postings: Postings,
-    vectors: Vectors | None,
-    visible: Mask,
-    now: datetime,
-) -> Evidence:
+def gather(query: Query, rows: Rows, postings: Postings, visible: Mask, now: datetime) -> Evidence:
+    """All that needs no vector."""
     keywords = _keywords(query, rows, postings, visible)
     by_speaker, name = _by_speaker(query, rows, postings)
+    unread = np.full(len(rows), -np.inf, np.float32)
+    return Evidence(keywords, unread, unread, by_speaker, name, _in_period(query, rows, now), [])
+
+
+def add_meaning(
+    evidence: Evidence, query: Query, embedded: EmbeddedQuery, rows: Rows, vectors: Vectors | None
+) -> None:
+    rarities = evidence.keywords.rarities
     # A speaker's name would pull in the messages that address them, which are the other person's.
-    words = _words(embedded, query.topic.difference(name), keywords.rarities) if embedded else []
-    if embedded and vectors:
-        stressed = [word.vector * keywords.rarities[word.term] for word in words] or [embedded.vector]
-        directions = np.stack((embedded.vector, _distinctive(np.sum(stressed, axis=0), vectors)))
-        cosines = vectors.cosines(directions, len(rows))
-        # A fact's past values have no vector, and are about what the current one is about.
-        cosines[:, rows.layout().past] = cosines[:, rows.layout().current]
-        cosine = (cosines[0] - embedded.baseline) / (1 - embedded.baseline)
-        meaning = (cosines[1] - embedded.baseline * (1 - _shared(vectors))) / (1 - embedded.baseline)
-    else:
-        cosine = meaning = np.full(len(rows), -np.inf, np.float32)
-    return Evidence(keywords, cosine, meaning, by_speaker, name, _in_period(query, rows, now), words)
+    evidence.words = _words(embedded, query.topic.difference(evidence.speaker), rarities)
+    if not vectors:
+        return
+    stressed = [word.vector * rarities[word.term] for word in evidence.words] or [embedded.vector]
+    directions = np.stack((embedded.vector, _distinctive(np.sum(stressed, axis=0), vectors)))
+    cosines = vectors.cosines(directions, len(rows))
+    # A fact's past values have no vector, and are about what the current one is about.
+    cosines[:, rows.layout().past] = cosines[:, rows.layout().current]
+    evidence.cosine = (cosines[0] - embedded.baseline) / (1 - embedded.baseline)
+    evidence.meaning = (cosines[1] - embedded.baseline * (1 - _shared(vectors))) / (1 - embedded.baseline)
 
 
 def similarity(evidence: Evidence, rows: Integers | slice = slice(None)) -> Floats:

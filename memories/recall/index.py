@@ -1,6 +1,6 @@
 """One owner's memories, held in arrays for ranking. The caller holds a lock around every use."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta, timezone, tzinfo
 from typing import NamedTuple
@@ -11,7 +11,14 @@ from memories.arrays import Floats, Integers, Mask
 from memories.embeddings.base import EmbeddedQuery
 from memories.recall import likeness, past_values, ranking
 from memories.recall.candidates import Scene
-from memories.recall.evidence import Evidence, gather, matches, matches_apart_from_time, similarity
+from memories.recall.evidence import (
+    Evidence,
+    add_meaning,
+    gather,
+    matches,
+    matches_apart_from_time,
+    similarity,
+)
 from memories.recall.joined import JoinedPostings, JoinedRows, JoinedVectors
 from memories.recall.postings import Postings
 from memories.recall.query import Query, parse_query
@@ -32,7 +39,8 @@ class Search:
     allowed: Integers | None = None  # the primary keys that pass the filters
     include_on_request: bool = False
     order: Order = "relevance"
-    embedded: EmbeddedQuery | None = None
+    # Called as late as can be, since the model may still be at work. See `EmbeddingModel.begin_query`.
+    embedded: Callable[[], EmbeddedQuery | None] = lambda: None
     ties: int = 0  # how many more hits to give, of those that tie with the last
     more_similar_than: float | None = None  # these match too, related or not
     min_similarity: float | None = None
@@ -164,9 +172,11 @@ class OwnerIndex:
         allowed = visible if search.allowed is None else visible & np.isin(rows.pk.values, search.allowed)
         if not allowed.any():
             return None
-        vectors = self._vectors.get(len(search.embedded.vector)) if search.embedded else None
-        evidence = gather(query, search.embedded, rows, postings, vectors, visible, now)
+        evidence, vectors = gather(query, rows, postings, visible, now), None
         evidence.in_period[asked_for] = True
+        if embedded := search.embedded():
+            vectors = self._vectors.get(len(embedded.vector))
+            add_meaning(evidence, query, embedded, rows, vectors)
         matched = _matched(search, query, evidence, rows, visible, allowed)
         if not query.is_only_a_time:
             matched |= allowed & matches_apart_from_time(query, evidence, asked_for)
@@ -175,7 +185,7 @@ class OwnerIndex:
             matched &= allowed
         if not matched.any():
             return None
-        return Scene(query, search.embedded, rows, postings, vectors, evidence, visible, allowed, matched)
+        return Scene(query, embedded, rows, postings, vectors, evidence, visible, allowed, matched)
 
     def _visible(self, search: Search, query: Query, now: datetime) -> past_values.Chosen:
         rows = self._rows

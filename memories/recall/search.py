@@ -70,7 +70,7 @@ def recall(
     condition = queries.condition(filters) & (where or Q())
     if not (owner or shared):
         return Recollection([], 0)
-    embedded = embedding_model.embed_query(query)
+    embedded = embedding_model.begin_query(query)
     with indexes.use_all([owner, *shared] if owner else shared) as loaded:
         passing = [each.passing(its_owner, condition) for its_owner, each in loaded.items() if condition]
         own = loaded[owner].index if owner else OwnerIndex()

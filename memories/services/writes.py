@@ -12,6 +12,7 @@ from memories import limits
 from memories.actors import Actor
 from memories.database.batches import batched, paced
 from memories.database.portions import portions
+from memories.embeddings.backlog import head_start
 from memories.errors import Conflict, Invalid, MemoristError
 from memories.ledger.apply import apply, prepare
 from memories.ledger.ledger import Ledger, lock_or_create_owner, open_ledger
@@ -51,7 +52,10 @@ def remember_many(
         with _at(position):
             if draft.user_id is None:
                 raise Invalid("user_id is required", field="user_id")
-        by_user[draft.user_id][position] = PendingWrite.of(draft, origins[position] if origins else None)
+        write = by_user[draft.user_id][position] = PendingWrite.of(
+            draft, origins[position] if origins else None
+        )
+    begun = head_start(write.memory) if len(drafts) == 1 else None
     results: dict[int, Written] = {}
     loaded, written = Quota(), Quota()
     with _ids_may_race(), transaction.atomic():
@@ -59,7 +63,7 @@ def remember_many(
         for user_id in sorted(by_user):
             ledger = Ledger(lock_or_create_owner(tenant, user_id), actor, loaded)
             results |= _apply_all(ledger, by_user[user_id], written)
-            ledger.save()
+            ledger.save(begun)
     return [results[position] for position in range(len(drafts))]
 
 

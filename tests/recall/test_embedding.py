@@ -1,20 +1,23 @@
 """How memories come by their vectors, and what recall does meanwhile."""
 
 import threading
+import time
 from datetime import timedelta
 
 import pytest
 import time_machine
+from django.db import connection
 from django.utils import timezone
 from django_q.models import OrmQ
 
 from benchmarks.server import wait_until
 from memories import queries
-from memories.embeddings import backlog, model, worker
+from memories.embeddings import backlog, meanwhile, model, worker
 from memories.embeddings import remote as endpoint_client
 from memories.embeddings.choice import EmbedderChoice
 from memories.embeddings.model import embedding_model
-from memories.models import Vector
+from memories.models import Memory, Vector
+from memories.recall.cache import indexes
 from memories.services import ensure_tenant
 from tests.client import Api, body, ok
 
@@ -48,6 +51,55 @@ def test_a_short_write_is_found_by_meaning_when_it_returns(api, use_embedder):
     assert api.recalled("any pets?") == [DOG]
     assert (pending(api), OrmQ.objects.count()) == (0, 0)
     assert health(api) == {"status": "ready", "recall": "keywords and meaning"}
+
+
+@pytest.mark.parametrize("is_busy", [False, True])
+def test_a_short_write_and_its_vector_take_one_transaction(api, use_embedder, monkeypatch, is_busy):
+    use_embedder("english")
+    monkeypatch.setattr(meanwhile, "is_busy", lambda: is_busy)
+    monkeypatch.setattr(backlog, "LOCKED_WAIT_SECONDS", 60)
+
+    api.remember(external_id="doc", content=CAR)
+    api.remember(external_id="doc", content=DOG)
+
+    assert (api.owner().counter, pending(api), api.recalled("any pets?")) == (2, 0, [DOG])
+
+
+def test_a_slow_model_holds_no_lock_and_embeds_a_write_once(api, use_embedder, monkeypatch):
+    embedder, calls = use_embedder("english"), []
+
+    def once_committed(passages, *, urgent, embed=embedder.embed):
+        calls.append(passages)
+        wait_until(Memory.objects.exists)
+        connection.close()
+        return embed(passages)
+
+    monkeypatch.setattr(embedder, "embed", once_committed)
+
+    api.remember(content=DOG)
+
+    assert (calls, pending(api), api.recalled("any pets?")) == ([[DOG]], 0, [DOG])
+
+
+def test_a_draft_that_is_merged_gets_the_vector_of_the_merged_text(api, use_embedder):
+    use_embedder("english")
+    api.remember(external_id="doc", title=DOG, content="First")
+    api.remember(external_id="doc", content="Second")
+    api.remember(external_id="same", title=DOG, content="Second")
+
+    merged, whole = Vector.objects.values_list("data", flat=True)
+
+    assert bytes(merged) == bytes(whole)
+
+
+def test_no_index_is_locked_while_an_endpoint_embeds_a_query(api, remote):
+    api.remember(content=DOG)
+    with indexes.use(api.owner()) as loaded:
+        lock, was_locked = loaded.lock, []
+    # Long enough for a recall that did not wait to have taken the lock.
+    remote.answer = lambda texts: time.sleep(0.2) or was_locked.append(lock.locked())
+
+    assert (api.recalled("pet"), was_locked) == ([DOG], [False])
 
 
 def test_the_last_paragraph_of_a_long_memory_is_found_by_meaning_once_the_queue_drains(api, use_embedder):

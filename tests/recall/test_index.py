@@ -52,7 +52,9 @@ def put(index, entry, passages):
 @given(st.lists(entries() | PKS, max_size=40), WORDS, st.sampled_from(["", " yesterday", " lately"]))
 def test_a_warm_index_ranks_exactly_as_a_fresh_one(changes, words, date):
     warm, fresh, held = OwnerIndex(), OwnerIndex(), {}
-    search = Search(words + date, NOW, 20, embedded=EmbeddedQuery(DIRECTIONS[0], {"kayak": DIRECTIONS[1]}))
+    search = Search(
+        words + date, NOW, 20, embedded=lambda: EmbeddedQuery(DIRECTIONS[0], {"kayak": DIRECTIONS[1]})
+    )
     for change in changes:
         if isinstance(change, int):
             warm.remove([change])
@@ -101,7 +103,7 @@ def test_a_long_memory_that_holds_every_word_matches_though_the_model_sees_no_li
     index.put([Entry(1, "violin" + " budget" * 3000, 0, 1), *(Entry(pk, "tea", 0, 1) for pk in range(2, 60))])
     index.put_vectors(np.arange(1, 60), quantise(np.tile([1.0, 0.0], (59, 1))))
     unrelated = EmbeddedQuery(np.array([0.0, 1.0]), {})
-    assert [hit.pk for hit in index.search(Search("violin", NOW, 5, embedded=unrelated)).hits] == [1]
+    assert [hit.pk for hit in index.search(Search("violin", NOW, 5, embedded=lambda: unrelated)).hits] == [1]
 
 
 @pytest.mark.parametrize(("passing", "words"), [(2000, 10), (5, 4000)])
