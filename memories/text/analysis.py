@@ -21,7 +21,7 @@ import Stemmer  # type: ignore[import-not-found]
 from memories.courtesy import give_way
 from memories.text import identifiers
 from memories.text.english import BASE_FORMS, NAMES, STOP_WORDS
-from memories.text.folding import digest
+from memories.text.folding import digest, normalize
 from memories.text.identifiers import HASH_START, JOINER
 
 TOKEN_CHARACTERS = "+#_"
@@ -198,7 +198,7 @@ def _normalise(text: str) -> str:
     if not text.isascii():
         # One ligature stands for 18 characters, so a text of nothing else would give 18 times the terms.
         longest = _MOST_GROWTH * len(text) + 1_000
-        text = unicodedata.normalize("NFKC", _EXCESS_MARKS.sub(r"\1", _INVISIBLE.sub("", text)))[:longest]
+        text = normalize("NFKC", _EXCESS_MARKS.sub(r"\1", _INVISIBLE.sub("", text)))[:longest]
     if "'" in text or "’" in text:
         text = _CLITIC.sub("", _NEGATION.sub("not", text))
     return text

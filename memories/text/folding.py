@@ -3,6 +3,7 @@
 import hashlib
 import json
 import unicodedata
+from collections.abc import Iterator
 from datetime import UTC, datetime
 from functools import partial
 from itertools import groupby
@@ -15,6 +16,8 @@ from memories.courtesy import give_way
 # No script stacks this many marks on a letter. The two half-width signs turn into marks.
 _MOST_MARKS = 30
 _STACK = regex.compile(rf"[\p{{M}}\uff9e\uff9f]{{{_MOST_MARKS + 1},}}+")
+_LEANS_BACK = regex.compile(r"[\P{Canonical_Combining_Class=0}\p{NFC_Quick_Check=Maybe}]")
+_PIECE = 5_000  # characters
 
 
 def _as_text(value: object) -> str:
@@ -26,11 +29,25 @@ _CANONICAL = json.JSONEncoder(sort_keys=True, default=_as_text)
 
 
 def normalize(form: Literal["NFC", "NFKC"], text: str) -> str:
-    """As `unicodedata.normalize`, which takes quadratic time to sort a tall stack of marks."""
+    """As `unicodedata.normalize`, which takes quadratic time to sort a tall stack of marks, and holds up
+    other threads for as long as it runs."""
     give_way(len(text))
-    if len(text) > _MOST_MARKS and not text.isascii():
-        text = _STACK.sub(lambda stack: _sorted_marks(form, stack[0]), text)
-    return unicodedata.normalize(form, text)
+    if len(text) <= _MOST_MARKS or text.isascii():
+        return unicodedata.normalize(form, text)
+    text = _STACK.sub(lambda stack: _sorted_marks(form, stack[0]), text)
+    return "".join(unicodedata.normalize(form, piece) for piece in _independent_pieces(text))
+
+
+def _independent_pieces(text: str) -> Iterator[str]:
+    """The text, cut only before a character that neither joins the last one nor moves past it."""
+    start = 0
+    while start < len(text):
+        end = start + _PIECE
+        while end < len(text) and _LEANS_BACK.match(unicodedata.normalize("NFKD", text[end])):
+            end += 1
+        yield text[start:end]
+        give_way(len(text))
+        start = end
 
 
 def _sorted_marks(form: str, marks: str) -> str:
@@ -43,7 +60,9 @@ def _sorted_marks(form: str, marks: str) -> str:
 
 def fold(text: str) -> str:
     """The text without its differences of case, Unicode form and spacing."""
-    return " ".join(normalize("NFKC", text).casefold().split())
+    words = normalize("NFKC", text).casefold().split()
+    give_way(len(text))
+    return " ".join(words)
 
 
 def canonical(value: object) -> str:

@@ -3,6 +3,7 @@ import re
 import sys
 import unicodedata
 from itertools import pairwise
+from unittest.mock import patch
 
 import pytest
 from django.template import engines
@@ -23,6 +24,16 @@ MARKS = "\u0301\u0316\u0334\u0344\u0345\u0f73\u0f71\u0f72\u093e\u034f\u3099\uff9
 @given(st.sampled_from(["NFC", "NFKC"]), st.sampled_from("aếカﬁ "), st.text(MARKS, min_size=25, max_size=80))
 def test_a_stack_of_marks_keeps_the_form_that_stored_keys_were_made_from(form, letter, marks):
     assert folding.normalize(form, letter + marks + "e") == unicodedata.normalize(form, letter + marks + "e")
+
+
+# Letters and jamo that join the one before, vowel signs that join in pairs, and what comes apart into them.
+JOINING = "aeカ가\u1100\u1161\u11a8\u314f\uffc2\u0b47\u0b3e\u0dd9\u0dcf\u0e33\ufdfa" + MARKS
+
+
+@given(st.sampled_from(["NFC", "NFKC"]), st.text(JOINING, min_size=31, max_size=80), st.integers(1, 5))
+def test_a_long_text_has_the_same_form_wherever_it_is_cut(form, text, piece):
+    with patch.object(folding, "_PIECE", piece):
+        assert folding.normalize(form, text) == unicodedata.normalize(form, text)
 
 
 @pytest.mark.slow
