@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager
 from itertools import chain
 from operator import attrgetter
 from typing import Any
@@ -9,6 +10,7 @@ from typing import Any
 from django.db import connections, models
 from django.db.backends.utils import CursorWrapper
 
+from memories.courtesy import LONG_TEXT
 from memories.database.batches import batched
 from memories.database.prepared import preparing_cursor
 
@@ -107,7 +109,7 @@ def clear_changed_values(model: type[models.Model], field: str, kept: Mapping[in
     rows.filter(pk__in=leaving).update(**{field: None})
 
 
-def _cursor_for(instances: Sequence[models.Model]) -> CursorWrapper:
+def _cursor_for(instances: Sequence[models.Model]) -> AbstractContextManager[CursorWrapper]:
     """Only the statements of a single write are the same each time."""
     return preparing_cursor() if len(instances) == 1 else connections["default"].cursor()
 
@@ -130,12 +132,19 @@ def _rows(fields: Sequence[Any], instances: Sequence[models.Model], most: int) -
 def _column(field: Any, instances: Sequence[models.Model]) -> list[Any]:
     connection, as_is = connections["default"], _STORED_AS_IS.get(type(field))
     values = map(attrgetter(field.attname), instances)
+    if type(field) is models.TextField:
+        values = map(_copy_if_long, values)
     if type(field) is models.DateTimeField:
         return list(map(connection.ops.adapt_datetimefield_value, values))
     return [
         value if value is None or type(value) is as_is else field.get_db_prep_save(value, connection)
         for value in values
     ]
+
+
+def _copy_if_long(text: Any) -> Any:
+    """The drivers ask a string for its UTF-8, which it then keeps for life. That would double a batch."""
+    return text[:1] + text[1:] if type(text) is str and len(text) > LONG_TEXT else text
 
 
 def delete_cascading(model: type[models.Model], pks: Collection[int]) -> Counter[str]:

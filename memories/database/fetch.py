@@ -24,7 +24,7 @@ Among = Mapping[str, Sequence[str | int]]
 
 
 def fetch(
-    model: type[Row], *related: str, defer: str = "", lock: bool = False, **among: Sequence[str | int]
+    model: type[Row], /, *related: str, defer: str = "", lock: bool = False, **among: Sequence[str | int]
 ) -> list[Row]:
     """As `model.objects.select_related(*related).defer(defer).filter(field__in=values, …)`, in no order.
 

@@ -1,6 +1,7 @@
 """Queries that the ORM builds once, for those that follow every write. It takes longer than the database."""
 
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import AbstractContextManager
 from datetime import UTC, datetime
 from functools import cache, partial
 from typing import Any, NamedTuple
@@ -19,9 +20,11 @@ class Compiled(NamedTuple):
     convert: Callable[[Iterable[Any]], Iterable[Any]]
 
 
-def preparing_cursor() -> CursorWrapper:
+def preparing_cursor() -> AbstractContextManager[CursorWrapper]:
     """For a statement that is run again and again. SQLite keeps every statement prepared by itself."""
-    cursor: CursorWrapper = getattr(connection, "preparing_cursor", connection.cursor)()
+    cursor: AbstractContextManager[CursorWrapper] = getattr(
+        connection, "preparing_cursor", connection.cursor
+    )()
     return cursor
 
 

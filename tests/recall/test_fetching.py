@@ -54,6 +54,16 @@ def test_postgresql_prepares_one_statement_for_any_number_of_keys(db, postgresql
         assert cursor.fetchone() == (1,)
 
 
+def test_a_connection_does_not_keep_the_statements_of_a_batch(api, postgresql_url):
+    if not postgresql_url:
+        pytest.skip("This belongs to the PostgreSQL run.")
+    api.batch([body(content="A secret"), body(content="Another")])
+
+    counted = [statement for statement, _ in connection.connection._prepared._counts]
+
+    assert not any(b"A secret" in statement for statement in counted)
+
+
 def test_another_owners_memory_is_left_out(api):
     api.batch([body(content="Ann's"), body(content="Bo's", user_id="bo")])
     owner = queries.find_owner(queries.get_tenant("default"), "ann")

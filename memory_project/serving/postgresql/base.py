@@ -2,7 +2,8 @@
 
 import selectors
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from django.db import InternalError, OperationalError
@@ -30,8 +31,6 @@ class DatabaseWrapper(base.DatabaseWrapper):
         # A pooler such as PgBouncer greets a client with a process id of its own making.
         (serving,) = self.connection.execute("SELECT pg_backend_pid()").fetchone()
         self._is_pooled = serving != self.connection.info.backend_pid
-        if not self._is_pooled:
-            self.connection.prepare_threshold = PREPARE_AFTER
 
     def close_if_health_check_failed(self) -> None:
         """Django makes a round trip for this at the start of every request."""
@@ -43,15 +42,23 @@ class DatabaseWrapper(base.DatabaseWrapper):
             super().close_if_health_check_failed()
             self._trusted_until = time.monotonic() + TRUSTED_SECONDS
 
-    def preparing_cursor(self) -> CursorWrapper:
+    @contextmanager
+    def preparing_cursor(self) -> Iterator[CursorWrapper]:
         """For a statement that is run again and again, which the server then parses and plans only once.
 
         Django's own cursors write the values into the SQL, so they never prepare one.
         """
         self.close_if_health_check_failed()
         self.ensure_connection()
-        cursor: CursorWrapper = self._prepare_cursor(base.ServerBindingCursor(self.connection))  # type: ignore[attr-defined]
-        return cursor
+        psycopg_connection = self.connection
+        # Only for now. While it is set, psycopg keeps the last hundred statements of every cursor, to count
+        # them, and those of Django's own hold all their values.
+        psycopg_connection.prepare_threshold = None if self._is_pooled else PREPARE_AFTER
+        try:
+            with self._prepare_cursor(base.ServerBindingCursor(psycopg_connection)) as cursor:  # type: ignore[attr-defined]
+                yield cursor
+        finally:
+            psycopg_connection.prepare_threshold = None
 
     def chunked_cursor(self) -> CursorWrapper:
         """What `iterator()` reads through. A pooler may give the next statement to another server process,
