@@ -15,8 +15,10 @@ from memories.errors import RateLimited
 Result = TypeVar("Result")
 
 # In each process, at all doors together. A request in line keeps its connection, so this is less than
-# `connections.CONNECTIONS`: the rest are for `/health`, and for keys that have no need to wait.
+# `connections.CONNECTIONS`: the rest are for `/health`, and for other keys.
 MOST_IN_LINE = 800
+# A key may always have this many in line, so that another's flood does not get its requests refused.
+IN_LINE_FOR_ANY_KEY = 50
 
 
 class DatabaseThreads(ThreadPoolExecutor):
@@ -30,6 +32,10 @@ class DatabaseThreads(ThreadPoolExecutor):
         return await asyncio.wrap_future(self.submit(copy_context().run, as_a_request))
 
 
+class _Turn(asyncio.Semaphore):
+    in_line = 0
+
+
 class Turns:
     """Keeps each API key to fewer requests at once than there are threads.
 
@@ -40,18 +46,20 @@ class Turns:
 
     def __init__(self, at_once: int) -> None:
         self._at_once = at_once
-        self._in_use: WeakValueDictionary[str, asyncio.Semaphore] = WeakValueDictionary()
+        self._in_use: WeakValueDictionary[str, _Turn] = WeakValueDictionary()
 
     @asynccontextmanager
     async def of(self, key: str) -> AsyncIterator[None]:
-        turn = self._in_use.setdefault(key, asyncio.Semaphore(self._at_once))
-        if turn.locked() and Turns._in_line >= MOST_IN_LINE:
+        turn = self._in_use.setdefault(key, _Turn(self._at_once))
+        if turn.in_line >= IN_LINE_FOR_ANY_KEY and Turns._in_line >= MOST_IN_LINE:
             message = f"{MOST_IN_LINE} requests are waiting in line already. Send fewer at once."
             raise RateLimited(message, retry_after=2)
+        turn.in_line += 1
         Turns._in_line += 1
         try:
             await turn.acquire()
         finally:
+            turn.in_line -= 1
             Turns._in_line -= 1
         try:
             yield

@@ -5,6 +5,7 @@ import re
 import select
 import sqlite3
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager, suppress
 from http.client import HTTPResponse, IncompleteRead
 from pathlib import Path
@@ -171,7 +172,10 @@ def test_one_keys_waiting_writes_leave_connections_for_other_keys(site, keep, po
 
         assert {(each.status, each.headers["Retry-After"]) for each in refusals} == {(429, "2")}
         assert health(site.server)["status"] == "ok"
-        ok(keep(site.server.client(key)).get("/statistics?user_id=ann"))
+        other = keep(site.server.client(key))
+        with ThreadPoolExecutor(30) as pool:
+            reads = pool.map(other.get, ["/statistics?user_id=ann"] * 90)
+            assert {each.status_code for each in reads} == {200}
 
     assert {answer_on(writer).status for writer in writers} <= {200, 201}
 
