@@ -1,7 +1,9 @@
 """Restoring one owner's lines of an export as they were. What the store already has is left alone."""
 
+import json
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from decimal import Decimal
 
 from memories.errors import Conflict, Invalid, MemoristError
 from memories.imports import lines
@@ -38,7 +40,7 @@ def parse_memory_line(line: Exported) -> ParsedMemoryLine:
     past = validate(
         lines.History, {name: fields.pop(name) for name in lines.History.model_fields if name in fields}
     )
-    draft, stored = _parse(fields)
+    draft, stored = _parse(fields | _with_exponents(fields, past.history[-1].memory))
     if not draft.id:
         raise Invalid("id is required", field="id")
     if past.history[-1].version != stored.version:
@@ -54,6 +56,22 @@ def parse_memory_line(line: Exported) -> ParsedMemoryLine:
         write.memory.many_valued = past.many_valued
         write.memory.judgement = _judgement(fields) if "judged_at" in fields else infer_judgements(history)
     return ParsedMemoryLine(line, write, history, past.said_in)
+
+
+def _with_exponents(fields: Fields, latest: Fields) -> Fields:
+    """The latest revision's values, where the memory has the same ones with 1e300 written out in full.
+
+    0.1.0 exported them so from PostgreSQL, which could make a field too large to import.
+    """
+
+    def exact(value: object) -> object:
+        return json.loads(json.dumps(value), parse_float=Decimal)
+
+    return {
+        name: latest[name]
+        for name in fields.keys() & latest.keys()
+        if fields[name] != latest[name] and exact(fields[name]) == exact(latest[name])
+    }
 
 
 def _judgement(state: Fields) -> Judgement:

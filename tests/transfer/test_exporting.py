@@ -44,12 +44,16 @@ def test_an_export_comes_back_whole(api, tenant, bring, monkeypatch):
     refusal(api.try_remember("session"), 409)
 
 
-def test_an_export_with_many_huge_numbers_comes_back(api, tenant, bring):
+@pytest.mark.parametrize("spelling", [1e300, 10**300], ids=["as sent", "as 0.1.0 exported from PostgreSQL"])
+def test_an_export_with_many_huge_numbers_comes_back(api, tenant, bring, spelling):
     api.remember(metadata={"v": [1e300] * 1000})
     before = exported(tenant)
     empty(tenant)
+    lines = lines_of(before)
+    (memory,) = (line for line in lines if line.get("kind") == "memory")
+    memory["metadata"] = {"v": [spelling] * 1000}
 
-    assert bring(before, user=None).problems == []
+    assert bring(json_lines(lines), user=None).problems == []
     assert exported(tenant) == before
 
 
