@@ -16,6 +16,7 @@ from django.db.models import BigIntegerField, Case, Exists, F, OuterRef, QuerySe
 from django.utils import timezone
 
 from memories import queries
+from memories.database.fetch import fetch
 from memories.embeddings.base import Embedder, EmbedderError, TextFailed, TextRefused, quantise
 from memories.embeddings.meanwhile import meanwhile
 from memories.embeddings.model import embedding_model
@@ -28,6 +29,8 @@ logger = logging.getLogger(__name__)
 INLINE_BYTES = 1_000
 # How long a write may hold its lock for a vector that is nearly ready.
 LOCKED_WAIT_SECONDS = 0.01
+# A fact's second value also changes the first, say. Those whose text stayed need no new vector.
+CHANGED_BY_ONE_WRITE = 10
 # A text that was set aside is tried again after as long as it has existed, so each wait is twice the last.
 SHORTEST_WAIT, LONGEST_WAIT = timedelta(minutes=1), timedelta(hours=6)
 # Written out, since a single write may wait for these and the ORM takes longer to build than to run them.
@@ -63,7 +66,14 @@ class HeadStart(NamedTuple):
     """A vector that was begun before its write, so that one transaction can store both."""
 
     text: str
-    rows: Future[list[bytes]]
+    # None if the model failed on the text.
+    rows: Future[list[bytes] | None]
+
+    def vectors(self, memories: Sequence[Memory]) -> list[Vector]:
+        """Waits for the model. A draft that was merged into a stored memory may have left another text."""
+        own = [memory for memory in memories if _text(memory) == self.text]
+        rows = self.rows.result() if own else None
+        return [] if rows is None else [_vector(memory, rows) for memory in own]
 
 
 def head_start(memory: Memory) -> HeadStart | None:
@@ -71,33 +81,38 @@ def head_start(memory: Memory) -> HeadStart | None:
     embedder, text = embedding_model.loaded, _text(memory)
     if not (embedder and embedder.is_local and _is_short(text)) or connection.in_atomic_block:
         return None
-    return HeadStart(text, meanwhile(lambda: _rows(embedder, [text], urgent=True)[0]))
+
+    def rows() -> list[bytes] | None:
+        try:
+            return _rows(embedder, [text], urgent=True)[0]
+        except TextFailed:
+            return None
+
+    return HeadStart(text, meanwhile(rows))
 
 
 def embed_written(
     owner: Owner, *, new: Sequence[Memory], changed: Sequence[Memory], begun: HeadStart | None
 ) -> None:
     """Call it in the write's transaction. What is not ready by then follows the commit."""
-    if not (embedding_model.name and (live := [memory for memory in (*new, *changed) if memory.is_live])):
-        return
-    # A draft that was merged into a stored memory may have left it with another text.
-    rows = begun.rows if begun and len(live) == 1 and _text(live[0]) == begun.text else None
-    if rows and wait([rows], LOCKED_WAIT_SECONDS).done:
-        _put([_vector(live[0], rows.result())])
-    else:
-        transaction.on_commit(lambda: _embed_or_queue(owner, live, rows, new=not changed))
+    live = [memory for memory in (*new, *changed) if memory.is_live]
+    if live and begun and wait([begun.rows], LOCKED_WAIT_SECONDS).done:
+        _put(ready := begun.vectors(live))
+        live, begun = _except(live, ready), None
+    if live and embedding_model.name:
+        transaction.on_commit(lambda: _embed_or_queue(owner, live, begun, new=not changed))
 
 
-def _embed_or_queue(
-    owner: Owner, memories: Sequence[Memory], begun: Future[list[bytes]] | None, *, new: bool
-) -> None:
+def _embed_or_queue(owner: Owner, memories: list[Memory], begun: HeadStart | None, *, new: bool) -> None:
     """The write is committed, so nothing that goes wrong here may reach the writer."""
     try:
-        if begun:
-            _save(owner, [_vector(memories[0], begun.result())])
-            return
+        if begun and (late := begun.vectors(memories)):
+            _save(owner, late)
+            memories = _except(memories, late)
+        if not new and 0 < len(memories) <= CHANGED_BY_ONE_WRITE:
+            memories = _except(memories, _current_vectors(memories))
         is_short = len(memories) == 1 and _is_short(_text(memories[0]))
-        if is_short and ((not new and _has_vector(memories[0])) or _embed_now(owner, memories)):
+        if not memories or (is_short and _embed_now(owner, memories)):
             return
         if not owner.awaits_vectors_since:
             unmarked = Owner.objects.filter(pk=owner.pk, awaits_vectors_since=None)
@@ -146,10 +161,15 @@ def _embed_now(owner: Owner, memories: Sequence[Memory]) -> bool:
     return True
 
 
-def _has_vector(memory: Memory) -> bool:
-    return Vector.objects.filter(
-        memory=memory.pk, model=embedding_model.name, text_hash=memory.text_hash
-    ).exists()
+def _current_vectors(memories: Sequence[Memory]) -> list[Vector]:
+    hashes = {memory.pk: memory.text_hash for memory in memories}
+    stored = fetch(Vector, defer="data", memory=list(hashes), model=[embedding_model.name or ""])
+    return [vector for vector in stored if vector.text_hash == hashes[vector.memory_id]]
+
+
+def _except(memories: Sequence[Memory], embedded: Sequence[Vector]) -> list[Memory]:
+    pks = {vector.memory_id for vector in embedded}
+    return [memory for memory in memories if memory.pk not in pks]
 
 
 def _text(memory: Memory) -> str:

@@ -10,7 +10,14 @@ import regex
 from tokenizers import Encoding, Tokenizer
 
 from memories.arrays import Floats
-from memories.embeddings.base import UNRELATED_TEXTS, EmbeddedQuery, EmbedderError, baselines, unit
+from memories.embeddings.base import (
+    UNRELATED_TEXTS,
+    EmbeddedQuery,
+    EmbedderError,
+    TextFailed,
+    baselines,
+    unit,
+)
 from memories.embeddings.recipe import POOLINGS, read_recipe
 from memories.text.passages import Span, locate, readable, scripts_of, split
 
@@ -69,7 +76,10 @@ class LocalEmbedder:
         """A vector for each token, or just one from a graph that does its own pooling."""
         ids = np.array([encoding.ids], np.int64)
         inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
-        (output,) = self._session.run([self._output], {name: inputs[name] for name in self._inputs})
+        try:
+            (output,) = self._session.run([self._output], {name: inputs[name] for name in self._inputs})
+        except Exception as error:  # onnxruntime's errors have no other class in common
+            raise TextFailed(f"the model could not be run ({type(error).__name__})") from error
         return np.atleast_2d(output[0])
 
     def _pool(self, tokens: Floats, prefix: str) -> Floats:

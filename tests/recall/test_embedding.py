@@ -92,6 +92,32 @@ def test_a_draft_that_is_merged_gets_the_vector_of_the_merged_text(api, use_embe
     assert bytes(merged) == bytes(whole)
 
 
+@pytest.mark.parametrize("is_local", [True, False])
+def test_a_facts_second_value_has_its_vector_when_it_returns(api, use_embedder, remote, is_local):
+    if is_local:
+        use_embedder("english")
+    api.remember("factual", predicate="drives", object_value="a tractor")
+
+    api.remember("factual", predicate="drives", object_value="a motorcycle", on_conflict="add")
+
+    assert (pending(api), OrmQ.objects.count()) == (0, 0)
+
+
+@pytest.mark.parametrize("is_busy", [False, True])
+def test_a_text_that_a_local_model_fails_on_is_stored_and_holds_up_no_other(
+    api, use_embedder, monkeypatch, is_busy
+):
+    monkeypatch.setattr(meanwhile, "is_busy", lambda: is_busy)
+    use_embedder("english")._tokenizer.add_tokens(["zzbad"])  # The model has no row for it.
+
+    api.remember(content="Hello zzbad")
+    api.batch([body(content=DOG), body(content=CAR)])
+
+    assert api.recalled("zzbad") == ["Hello zzbad"]
+    assert (drain(), pending(api), health(api)["status"]) == (3, 0, "ready")
+    assert api.recalled("any pets?")[0] == DOG
+
+
 def test_no_index_is_locked_while_an_endpoint_embeds_a_query(api, remote):
     api.remember(content=DOG)
     with indexes.use(api.owner()) as loaded:
