@@ -1,4 +1,4 @@
-"""Recall over HTTP: against another checkout, and beside clients that send slowly or stop reading.
+"""Times over HTTP: against another checkout, and beside clients that send slowly or stop reading.
 
 python -m benchmarks.serving locomo-dev.json against CHECKOUT
 python -m benchmarks.serving locomo-dev.json neighbours
@@ -28,6 +28,7 @@ import numpy as np
 import psutil
 
 from benchmarks import conversations
+from benchmarks.conversations import Json
 from benchmarks.crowd import history
 from benchmarks.products import Served, serving
 from benchmarks.server import Server, Store, fresh_store
@@ -42,6 +43,13 @@ SLOW_SENDERS = 200
 PAUSED_EXPORTS = 20
 QUIET_MEMORIES = 500
 SETTINGS = {"MEMORIST_RATE_LIMIT": "0", "MEMORIST_CLIENT_TIMEOUT": "600"}
+FACT = {"memory_type": "factual", "subject": "Ann", "predicate": "last asked"}
+WRITES: dict[str, Callable[[str], Json]] = {
+    "a message": lambda text: {"memory_type": "session", "session_id": "new", "content": text},
+    "a fact's new value": lambda text: FACT | {"object_value": text},
+}
+
+Post = Callable[[str, Json], float]
 
 
 @dataclass
@@ -51,15 +59,21 @@ class Target:
 
     @contextmanager
     def client(self) -> Iterator[Callable[[str], float]]:
-        """Times a recall, in milliseconds. http.client leaves most of the machine to the server."""
+        """Times a recall."""
+        with self.connect() as post:
+            yield lambda query: post("/recall", {"query": query})
 
-        def timed(query: str) -> float:
-            body, started = json.dumps({"user_id": USER, "query": query}).encode(), time.perf_counter()
-            connection.request("POST", "/api/v1/recall", body, {"Authorization": f"Bearer {self.key}"})
+    @contextmanager
+    def connect(self) -> Iterator[Post]:
+        """Times a request, in milliseconds. http.client leaves most of the machine to the server."""
+
+        def timed(path: str, fields: Json) -> float:
+            body, started = json.dumps({"user_id": USER, **fields}).encode(), time.perf_counter()
+            connection.request("POST", f"/api/v1{path}", body, {"Authorization": f"Bearer {self.key}"})
             response = connection.getresponse()
             answer = response.read()
-            if response.status != 200:
-                raise RuntimeError(f"A recall was answered with {response.status}: {answer[:200]!r}")
+            if response.status not in (200, 201):
+                raise RuntimeError(f"{path} was answered with {response.status}: {answer[:200]!r}")
             return 1000 * (time.perf_counter() - started)
 
         with closing(http.client.HTTPConnection(urlsplit(self.server.url).netloc, timeout=120)) as connection:
@@ -131,6 +145,18 @@ def against(options: argparse.Namespace, queries: list[str]) -> None:
             f"One client, {options.memories:,} memories",
             f"{spread(new)} against {spread(old)}: {ratio(new, old)}",
         )
+
+        for name, memory in WRITES.items():
+            writers = [partial(_remember, stack.enter_context(each.connect()), memory) for each in targets]
+            new, old = in_turns(queries[: 60 * options.rounds], *writers)
+            say(
+                f"Remember {name}, embedding included",
+                f"{spread(new)} against {spread(old)}: {ratio(new, old)}",
+            )
+
+
+def _remember(post: Post, memory: Callable[[str], Json], text: str) -> float:
+    return post("/memories", memory(text))
 
 
 @contextmanager
