@@ -38,6 +38,7 @@ class RemoteEmbedder:
         self._model = model
         self._prefixes = known_prefixes(model)
         self._client = Client(url, key)
+        self._dimensions = 0  # as in its first answer
         self._query_baseline, self.baseline = baselines(
             lambda prefix: self._embed([prefix + text for text in UNRELATED_TEXTS], urgent=False),
             self._prefixes,
@@ -94,4 +95,9 @@ class RemoteEmbedder:
             or not np.isfinite(vectors).all()
         ):
             raise TextFailed("the endpoint did not answer with one vector for each text")
+        self._dimensions = self._dimensions or vectors.shape[1]
+        if vectors.shape[1] != self._dimensions:
+            raise TextFailed(
+                f"the endpoint answered with {vectors.shape[1]} dimensions, not {self._dimensions}"
+            )
         return unit(vectors)

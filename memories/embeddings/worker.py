@@ -3,9 +3,10 @@
 import logging
 import threading
 import time
+from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import accumulate, chain
+from itertools import accumulate
 
 from django.conf import settings
 from django.db import DatabaseError, InterfaceError, connection
@@ -37,33 +38,35 @@ ROUND_SECONDS = 5
 MOST_RETRIES = 100
 POLL_SECONDS = 1
 
+# The ids of memories whose batch failed. Each is tried by itself, in a turn of its own. This outlasts a task,
+# which a batch that times out may have used up.
+_suspects: deque[str] = deque(maxlen=100 * BATCH_MEMORIES)
+
 
 def drain(*, wait_seconds: float | None = None) -> Iterator[int]:
-    """Embed the backlog, yielding each batch's size. Ends early if there is no model to be had.
+    """Embed the backlog, yielding how many memories each turn took from it. Ends early without a model.
 
     Tenants take turns, and so do a tenant's owners, so one user's import does not hold up another's note.
     """
-    for owner, memories in paced(chain(_batches(), _retries())):
+    for owner, memories in paced(_batches()):
         if not (embedder := embedding_model.wait(wait_seconds)):
             return
         try:
-            yield from _embed_or_set_aside(embedder, owner, memories)
+            yield _embed_or_set_aside(embedder, owner, memories)
         except EmbedderError as error:
             embedding_model.give_up(error)
             return
 
 
-def _embed_or_set_aside(embedder: Embedder, owner: Owner, memories: list[Memory]) -> Iterator[int]:
-    """A batch that fails is tried one by one. Each is saved by itself, as the turn may end after any."""
+def _embed_or_set_aside(embedder: Embedder, owner: Owner, memories: list[Memory]) -> int:
     try:
         embed(embedder, owner, memories)
     except TextFailed as error:
         if len(memories) > 1:
-            for memory in paced(memories):
-                yield from _embed_or_set_aside(embedder, owner, [memory])
-            return
+            _suspects.extend(memory.public_id for memory in memories)
+            return 0
         set_aside(owner, memories[0], error)
-    yield len(memories)
+    return len(memories)
 
 
 def drain_as_task() -> None:
@@ -106,25 +109,37 @@ def _take_a_turn(stop: threading.Event) -> bool:
 
 
 def _batches() -> Iterator[tuple[Owner, list[Memory]]]:
+    retries = _due_retries()
     goes_on = bool(embedding_model.name)
     while goes_on:
-        goes_on = False
-        pks = list(queries.in_turns(owners_to_embed()).values_list("pk", flat=True))
+        owners = queries.in_turns(owners_to_embed() | Owner.objects.filter(pk__in=list(retries)))
+        served: set[int] = set()
         round_ends = time.monotonic() + ROUND_SECONDS
-        for pk in pks:
-            if (owner := Owner.objects.filter(pk=pk).first()) and (memories := _next_batch(owner)):
-                goes_on = True
+        for pk, tenant in list(owners.values_list("pk", "tenant")):
+            # However slow a tenant's texts are, every other tenant has a turn before its next.
+            if tenant in served and time.monotonic() > round_ends:
+                break
+            owner = Owner.objects.filter(pk=pk).first()
+            if owner and (memories := _next_batch(owner) or _next_retry(owner, retries.get(pk, []))):
+                served.add(tenant)
                 yield owner, memories
-                if time.monotonic() > round_ends:
-                    break
+        goes_on = bool(served)
 
 
-def _retries() -> Iterator[tuple[Owner, list[Memory]]]:
+def _due_retries() -> dict[int, list[int]]:
+    """For each owner, the memories that were set aside and are due again, longest due first."""
     due = vectors_to_retry().filter(retry_at__lte=timezone.now()).order_by("retry_at")
-    for pk, owner_pk in list(due.values_list("memory", "memory__owner")[:MOST_RETRIES]):
-        owner = Owner.objects.filter(pk=owner_pk).first()
-        if owner and (memories := queries.load_picked(owner, Memory.objects.filter(pk=pk))):
-            yield owner, memories
+    retries: dict[int, list[int]] = {}
+    for owner, memory in due.values_list("memory__owner", "memory")[:MOST_RETRIES]:
+        retries.setdefault(owner, []).append(memory)
+    return retries
+
+
+def _next_retry(owner: Owner, due: list[int]) -> list[Memory]:
+    while due:
+        if memories := queries.load_picked(owner, Memory.objects.filter(pk=due.pop(0))):
+            return memories
+    return []
 
 
 def _next_batch(owner: Owner) -> list[Memory]:
@@ -138,5 +153,8 @@ def _next_batch(owner: Owner) -> list[Memory]:
     if any(getattr(owner, name) != value for name, value in progress.items()):
         Owner.objects.filter(pk=owner.pk).update(**progress)
     memories = queries.load_picked(owner, Memory.objects.filter(pk__in=[pk for pk, *_ in waiting]))
+    suspects = set(_suspects)
+    if alone := [memory for memory in memories if memory.public_id in suspects]:
+        return alone[:1]
     sizes = accumulate((len(memory.content) for memory in memories), initial=0)
     return [memory for memory, before in zip(memories, sizes, strict=False) if before < BATCH_CHARACTERS]

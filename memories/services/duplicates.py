@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import timedelta
+from statistics import mode
 
 import numpy as np
 from django.db import transaction
@@ -78,13 +79,17 @@ def _notes(owner: Owner, memory_type: str, since: int) -> list[Note]:
     rows = memories.annotate(vector=FilteredRelation("vectors", condition=current)).values_list(
         "pk", "content", "stamp", "vector__passages", "vector__data"
     )
+    # An endpoint's model may have changed under the same name. The odd notes out are compared by terms.
+    dimensions = mode([len(data) // passages for *_, passages, data in rows if passages] or [0])
     return [
-        Note(pk, content, _direction(data, passages) if passages else None, changed=stamp > since)
+        Note(pk, content, _direction(data, passages, dimensions), changed=stamp > since)
         for pk, content, stamp, passages, data in rows
     ]
 
 
-def _direction(data: bytes, passages: int) -> NDArray[np.float32]:
+def _direction(data: bytes, passages: int | None, dimensions: int) -> NDArray[np.float32] | None:
+    if not passages or len(data) != passages * dimensions:
+        return None
     total = np.frombuffer(data, np.int8).reshape(passages, -1).sum(axis=0, dtype=np.float32)
     return np.asarray(total / max(float(np.linalg.norm(total)), 1.0), np.float32)
 

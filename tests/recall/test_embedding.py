@@ -11,7 +11,7 @@ from django.utils import timezone
 from django_q.models import OrmQ
 
 from benchmarks.server import wait_until
-from memories import queries
+from memories import queries, tasks
 from memories.embeddings import backlog, meanwhile, model, worker
 from memories.embeddings import remote as endpoint_client
 from memories.embeddings.choice import EmbedderChoice
@@ -20,6 +20,7 @@ from memories.models import Memory, Vector
 from memories.recall.cache import indexes
 from memories.services import ensure_tenant
 from tests.client import Api, body, ok
+from tests.recall.endpoint import vector
 
 pytestmark = pytest.mark.django_db(transaction=True)
 
@@ -271,7 +272,7 @@ def impatient(monkeypatch):
     monkeypatch.setattr(endpoint_client.RemoteEmbedder, "_call", shortened)
 
 
-@pytest.mark.parametrize("fault", [500, 403, "not a number", "drip"])
+@pytest.mark.parametrize("fault", [500, 403, "not a number", "another length", "drip"])
 def test_a_text_that_the_endpoint_fails_on_is_set_aside_and_tried_later(api, remote, impatient, fault):
     def is_cursed(texts):
         return any("Cursed" in text for text in texts)
@@ -279,8 +280,11 @@ def test_a_text_that_the_endpoint_fails_on_is_set_aside_and_tried_later(api, rem
     if fault == "drip":
         remote.drips = is_cursed
     else:
+        nonsense = {"not a number": [None], "another length": [1.0, 2.0]}
         answer = (
-            (fault, {}) if fault != "not a number" else (200, {"data": [{"index": 0, "embedding": [None]}]})
+            (200, {"data": [{"index": 0, "embedding": nonsense[fault]}]})
+            if fault in nonsense
+            else (fault, {})
         )
         remote.answer = lambda texts: answer if is_cursed(texts) else None
     api.remember(content="Cursed cello")
@@ -294,6 +298,59 @@ def test_a_text_that_the_endpoint_fails_on_is_set_aside_and_tried_later(api, rem
     remote.answer = remote.drips = lambda texts: None
     with time_machine.travel(timezone.now() + timedelta(minutes=5)):
         assert (drain(), drain(), api.recalled("music")) == (1, 0, ["Cursed cello"])
+
+
+def test_a_vector_of_another_length_in_a_call_of_its_own_holds_up_no_other(api, remote):
+    short = (200, {"data": [{"index": 0, "embedding": [1.0, 2.0]}]})
+    remote.answer = lambda texts: short if texts == ["Cursed"] else None
+    notes = [body(content=f"Dog {n}") for n in range(endpoint_client.TEXTS_PER_CALL)]
+    api.batch([*notes, body(content="Cursed")])
+
+    assert (drain(), pending(api), backlog.vectors_to_retry().get().memory.content) == (33, 0, "Cursed")
+
+
+def test_an_endpoint_whose_model_changes_under_its_name_stops_no_work(api, remote, monkeypatch):
+    def longer(texts):
+        return 200, {"data": [{"index": n, "embedding": [*vector(text), 0]} for n, text in enumerate(texts)]}
+
+    monkeypatch.setattr(model, "RETRY_SECONDS", 0)
+    api.remember(content=f"{DOG} who barks at the postman")
+    remote.answer = longer
+    api.batch([body(content=f"{DOG} who barks at the postman daily"), body(content=CAR)])
+
+    assert (drain(), drain(), api.recalled("car")) == (0, 2, [CAR])
+    assert tasks.propose_duplicates() == 1
+
+
+@pytest.mark.parametrize("are_retries", [False, True])
+def test_texts_that_fail_slowly_cost_another_tenant_two_turns_at_most(api, remote, monkeypatch, are_retries):
+    monkeypatch.setattr(worker, "ROUND_SECONDS", 0)  # as if every call outlasted a round
+    remote.answer = lambda texts: (500, {}) if "Cursed" in texts[0] else None
+    other = Api.with_new_key(ensure_tenant("other"))
+    api.batch([body(content=f"Cursed {n}", user_id=f"user {n % 2}") for n in range(20)])
+    if are_retries:
+        drain()
+        Vector.objects.update(retry_at=timezone.now())
+    turns = worker.drain()
+    next(turns)
+
+    other.batch([body(content=DOG), body(content=CAR)])
+    remote.calls.clear()
+    next(turns), next(turns)
+
+    assert pending(other) == 0
+    assert sum("Cursed" in call["input"][0] for call in remote.calls) == 1
+
+
+def test_a_batch_that_used_up_a_task_by_failing_is_not_sent_again(api, remote, monkeypatch):
+    monkeypatch.setattr(worker, "TURN_SECONDS", 0)
+    remote.answer = lambda texts: (500, {}) if "Cursed" in texts else None
+    api.batch([body(content=DOG), body(content="Cursed"), body(content=CAR)])
+
+    for _ in range(4):
+        worker.drain_as_task()
+
+    assert (pending(api), api.recalled("car")) == (0, [CAR])
 
 
 def test_a_request_gives_up_on_an_endpoint_that_drips_every_answer(api, remote, monkeypatch):
