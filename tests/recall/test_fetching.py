@@ -4,6 +4,7 @@ from datetime import timedelta
 
 import pytest
 from django.db import connection
+from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from memories import queries
@@ -78,6 +79,14 @@ def test_a_memory_that_went_after_the_index_caught_up_is_not_recalled(api, colum
     # Behind the index's back: the owner's counter stays as it is.
     Memory.objects.update(created_at=now - timedelta(hours=1), **{column: True if column == "held" else now})
     assert api.recalled("flights") == []
+
+
+def test_a_statement_that_is_kept_prepared_is_still_in_djangos_log_of_queries(tenant):
+    with CaptureQueriesContext(connection) as logged:
+        for _ in range(10):
+            queries.find_owner(tenant, "ann")
+
+    assert ["memories_owner" in each["sql"] for each in logged] == [True] * 10
 
 
 def test_an_index_loaded_a_row_at_a_time_ranks_as_one_loaded_at_once(api, monkeypatch):

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from django.db import InternalError, OperationalError
-from django.db.backends.postgresql import base
+from django.db.backends.postgresql import base, operations
 from django.db.backends.utils import CursorWrapper
 from psycopg.errors import ReadOnlySqlTransaction
 
@@ -17,7 +17,14 @@ TRUSTED_SECONDS = 1
 PREPARE_AFTER = 5
 
 
+class DatabaseOperations(operations.DatabaseOperations):
+    def last_executed_query(self, cursor: Any, sql: str, params: Any) -> Any:
+        """For Django's log of queries. psycopg does not keep the text of one that was already prepared."""
+        return super().last_executed_query(cursor, sql, params) or self.compose_sql(sql, params)
+
+
 class DatabaseWrapper(base.DatabaseWrapper):
+    ops_class = DatabaseOperations
     health_check_done: bool
     _is_pooled = False
     _trusted_until = 0.0
