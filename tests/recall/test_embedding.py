@@ -300,13 +300,13 @@ def test_a_text_that_the_endpoint_fails_on_is_set_aside_and_tried_later(api, rem
         assert (drain(), drain(), api.recalled("music")) == (1, 0, ["Cursed cello"])
 
 
-def test_a_vector_of_another_length_in_a_call_of_its_own_holds_up_no_other(api, remote):
+def test_a_vector_of_another_length_in_a_call_of_its_own_holds_up_no_other(api, remote, monkeypatch):
+    monkeypatch.setattr(endpoint_client, "TEXTS_PER_CALL", 1)
     short = (200, {"data": [{"index": 0, "embedding": [1.0, 2.0]}]})
     remote.answer = lambda texts: short if texts == ["Cursed"] else None
-    notes = [body(content=f"Dog {n}") for n in range(endpoint_client.TEXTS_PER_CALL)]
-    api.batch([*notes, body(content="Cursed")])
+    api.batch([body(content=DOG), body(content="Cursed")])
 
-    assert (drain(), pending(api), backlog.vectors_to_retry().get().memory.content) == (33, 0, "Cursed")
+    assert (drain(), pending(api), backlog.vectors_to_retry().get().memory.content) == (2, 0, "Cursed")
 
 
 def test_an_endpoint_whose_model_changes_under_its_name_stops_no_work(api, remote, monkeypatch):
