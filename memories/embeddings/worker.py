@@ -118,7 +118,7 @@ def _batches() -> Iterator[tuple[Owner, list[Memory]]]:
         for pk, tenant in list(owners.values_list("pk", "tenant")):
             # However slow a tenant's texts are, every other tenant has a turn before its next.
             if tenant in served and time.monotonic() > round_ends:
-                break
+                continue
             owner = Owner.objects.filter(pk=pk).first()
             if owner and (memories := _next_batch(owner) or _next_retry(owner, retries.get(pk, []))):
                 served.add(tenant)

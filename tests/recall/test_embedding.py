@@ -342,6 +342,19 @@ def test_texts_that_fail_slowly_cost_another_tenant_two_turns_at_most(api, remot
     assert sum("Cursed" in call["input"][0] for call in remote.calls) == 1
 
 
+def test_users_with_nothing_to_embed_do_not_cost_their_tenant_its_turn(api, remote, monkeypatch):
+    monkeypatch.setattr(worker, "ROUND_SECONDS", 0)
+    monkeypatch.setattr(queries, "in_turns", lambda owners: owners.order_by("user_id"))
+    other = Api.with_new_key(ensure_tenant("other"))
+    api.batch([body(content=text, user_id=user) for user in ("1", "3") for text in (DOG, CAR)])
+    other.remember(content=DOG, user_id="2")
+    other.batch([body(content=text, user_id="4") for text in (DOG, CAR)])
+
+    turns = worker.drain()
+
+    assert (next(turns), next(turns), backlog.backlog(other.owner("4")).count()) == (2, 2, 0)
+
+
 def test_a_batch_that_used_up_a_task_by_failing_is_not_sent_again(api, remote, monkeypatch):
     monkeypatch.setattr(worker, "TURN_SECONDS", 0)
     remote.answer = lambda texts: (500, {}) if "Cursed" in texts else None
